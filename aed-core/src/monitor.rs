@@ -8,6 +8,10 @@ pub trait Monitor: Sync {
     /// Some steps of the current stage are done.
     fn advance(&self, _steps: u64) {}
 
+    /// The one step that is running is `share` done, from 0 to 1. A slow learner reports this
+    /// inside an epoch, so that the time left is known early; [`advance`](Self::advance) follows.
+    fn partly_done(&self, _share: f64) {}
+
     /// Whether the job should stop.
     fn is_cancelled(&self) -> bool {
         false
