@@ -7,8 +7,10 @@
 //! assert_eq!(aed_math::vector::argmax(&row), 1);
 //! ```
 
+pub mod information;
 #[cfg(feature = "matmul")]
 pub mod matmul;
 pub mod parallel;
 pub mod random;
+pub mod ranking;
 pub mod vector;
