@@ -1,0 +1,1 @@
+//! Calibration of held-out probabilities.

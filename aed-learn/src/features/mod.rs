@@ -1,0 +1,135 @@
+//! Sparse features of texts and tokens, in any language and script.
+//!
+//! ```
+//! use aed_core::{Texts, Unit};
+//! use aed_learn::features::{FeatureOptions, Featuriser};
+//!
+//! let texts = Texts::from_texts(["play some jazz", "play the blues", "some rain"]);
+//! let (featuriser, rows) = Featuriser::fit(&texts, Unit::Text, FeatureOptions::default());
+//! assert_eq!(featuriser.transform(&texts), rows);
+//! ```
+
+mod keys;
+mod rows;
+mod text;
+mod token;
+
+use std::cmp::Reverse;
+
+use aed_core::{Texts, Unit};
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use keys::{Extracted, Group};
+pub use rows::SparseRows;
+pub use text::split_words;
+
+/// Which features to make.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FeatureOptions {
+    /// The weight of pairs of neighbouring words, against single words; 0 leaves them out.
+    pub pairs: f32,
+    /// The weight of character n-grams, prefixes and suffixes; 0 leaves them out.
+    pub characters: f32,
+    /// The shortest and longest character n-gram of a text's words.
+    pub character_lengths: (u8, u8),
+    /// The weight of the words around a token; 0 leaves them out.
+    pub neighbours: f32,
+    /// The weight of a token's other occurrences in its document; 0 leaves them out.
+    pub document: f32,
+    /// A feature that occurs in fewer rows is left out.
+    pub min_count: u32,
+    /// At most this many features are kept, the commonest ones.
+    pub max_features: usize,
+}
+
+impl Default for FeatureOptions {
+    fn default() -> Self {
+        Self {
+            pairs: 0.7,
+            characters: 0.5,
+            character_lengths: (3, 4),
+            neighbours: 1.0,
+            document: 0.5,
+            min_count: 2,
+            max_features: 1 << 20,
+        }
+    }
+}
+
+impl FeatureOptions {
+    fn weight(&self, group: Group) -> f32 {
+        match group {
+            Group::Word | Group::Shape => 1.0,
+            Group::Pair => self.pairs,
+            Group::Characters => self.characters,
+            Group::Neighbour => self.neighbours,
+            Group::Document => self.document,
+        }
+    }
+}
+
+/// The features that one corpus showed, to describe further texts with. Labels play no part.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Featuriser {
+    unit: Unit,
+    options: FeatureOptions,
+    /// The key and weight of each feature, commonest first.
+    features: Vec<(u64, f32)>,
+    casing: token::Casing,
+}
+
+impl Featuriser {
+    /// Learns the features of `texts`, and gives one row for each text or token.
+    pub fn fit(texts: &Texts, unit: Unit, options: FeatureOptions) -> (Self, SparseRows) {
+        let casing = token::Casing::count(texts, unit);
+        let mut fitted = Self { unit, options, features: Vec::new(), casing };
+        let extracted = fitted.extract(texts);
+        let counts = extracted.counts();
+        let weight = |id: usize| options.weight(Group::of(extracted.keys[id]));
+        let useful = |&id: &usize| counts[id] >= options.min_count.max(1) && weight(id) > 0.0;
+        let mut kept = Vec::from_iter((0..counts.len()).filter(useful));
+        kept.sort_by_key(|&id| Reverse(counts[id]));
+        kept.truncate(options.max_features);
+
+        let total = extracted.len() as f32;
+        let mut numbers = vec![None; counts.len()];
+        for (number, id) in (0..).zip(kept) {
+            numbers[id] = Some(number);
+            let rarity = 1.0 + ((1.0 + total) / (1.0 + counts[id] as f32)).ln();
+            fitted.features.push((extracted.keys[id], weight(id) * rarity));
+        }
+        let rows = fitted.finish(extracted, &numbers);
+        (fitted, rows)
+    }
+
+    /// One row for each text or token. Features that [`fit`](Self::fit) did not keep are dropped.
+    pub fn transform(&self, texts: &Texts) -> SparseRows {
+        let known: HashMap<u64, u32> = self.features.iter().map(|(key, _)| *key).zip(0..).collect();
+        let extracted = self.extract(texts);
+        let numbers = Vec::from_iter(extracted.keys.iter().map(|key| known.get(key).copied()));
+        self.finish(extracted, &numbers)
+    }
+
+    /// The number of features.
+    pub fn width(&self) -> usize {
+        self.features.len()
+    }
+
+    /// What a row describes.
+    pub fn unit(&self) -> Unit {
+        self.unit
+    }
+
+    fn extract(&self, texts: &Texts) -> Extracted {
+        match self.unit {
+            Unit::Text => text::extract(texts, &self.options),
+            Unit::Token => token::extract(texts, &self.options, &self.casing),
+        }
+    }
+
+    fn finish(&self, extracted: Extracted, numbers: &[Option<u32>]) -> SparseRows {
+        let weights = self.features.iter().map(|(_, weight)| *weight).collect();
+        SparseRows::renumber(extracted, numbers, weights)
+    }
+}

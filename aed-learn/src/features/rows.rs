@@ -1,0 +1,79 @@
+use super::keys::Extracted;
+
+/// One set of features for each text or token.
+///
+/// A feature's value in a row is its weight (higher for rare ones) times the row's scale, which
+/// gives the row unit length. Feature numbers rise as features get rarer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SparseRows {
+    ids: Vec<u32>,
+    offsets: Vec<usize>,
+    weights: Vec<f32>,
+    scales: Vec<f32>,
+}
+
+impl SparseRows {
+    /// Keeps the features that have a new number, in place.
+    pub(super) fn renumber(rows: Extracted, numbers: &[Option<u32>], weights: Vec<f32>) -> Self {
+        let Extracted { mut ids, ends, .. } = rows;
+        let with_square = |id: u32| (id, weights[id as usize].powi(2));
+        let table =
+            Vec::from_iter(numbers.iter().map(|id| id.map_or((u32::MAX, 0.0), with_square)));
+        let (mut offsets, mut scales) = (vec![0], Vec::with_capacity(ends.len()));
+        let (mut start, mut kept) = (0, 0);
+        for end in ends {
+            let mut squares = 0.0;
+            for at in std::mem::replace(&mut start, end)..end {
+                let (id, square) = table[ids[at] as usize];
+                ids[kept] = id;
+                kept += usize::from(id != u32::MAX);
+                squares += square;
+            }
+            offsets.push(kept);
+            scales.push(if squares > 0.0 { squares.sqrt().recip() } else { 0.0 });
+        }
+        ids.truncate(kept);
+        ids.shrink_to_fit();
+        Self { ids, offsets, weights, scales }
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.scales.len()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.scales.is_empty()
+    }
+
+    /// The number of features.
+    pub fn width(&self) -> usize {
+        self.weights.len()
+    }
+
+    /// The features of a row, each once and in no particular order.
+    #[inline]
+    pub fn features(&self, row: usize) -> &[u32] {
+        &self.ids[self.offsets[row]..self.offsets[row + 1]]
+    }
+
+    /// The features of a row with their values.
+    #[inline]
+    pub fn entries(&self, row: usize) -> impl ExactSizeIterator<Item = (u32, f32)> + '_ {
+        let scale = self.scales[row];
+        self.features(row).iter().map(move |&id| (id, scale * self.weights[id as usize]))
+    }
+
+    /// The weight of each feature.
+    #[inline]
+    pub fn weights(&self) -> &[f32] {
+        &self.weights
+    }
+
+    /// The factor that gives a row unit length; 0 for an empty one.
+    #[inline]
+    pub fn scale(&self, row: usize) -> f32 {
+        self.scales[row]
+    }
+}

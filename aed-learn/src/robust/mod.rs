@@ -1,0 +1,1 @@
+//! Training that resists wrong labels.
