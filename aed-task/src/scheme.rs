@@ -20,6 +20,8 @@ pub enum Scheme {
     Bmes,
     /// BIOES with `L-` and `U-` in place of `E-` and `S-`.
     Bilou,
+    /// The bare type on every token of a span, so two spans of one type cannot touch.
+    Io,
 }
 
 /// A run of tokens with a type.
@@ -51,6 +53,8 @@ pub struct Decoded<'a> {
     pub invalid: Vec<InvalidTag>,
 }
 
+const NO_PREFIX: u8 = 0;
+
 /// The prefix letter and type of a tag such as `B-PER`. A bare `B` has the empty type.
 fn split(tag: &str) -> Option<(u8, &str)> {
     match *tag.as_bytes() {
@@ -61,12 +65,15 @@ fn split(tag: &str) -> Option<(u8, &str)> {
 }
 
 fn join(prefix: u8, label: &str) -> String {
-    let prefix = char::from(prefix);
-    if label.is_empty() { prefix.into() } else { format!("{prefix}-{label}") }
+    match prefix {
+        NO_PREFIX => label.to_owned(),
+        _ if label.is_empty() => char::from(prefix).into(),
+        _ => format!("{}-{label}", char::from(prefix)),
+    }
 }
 
 impl Scheme {
-    const ALL: [Self; 5] = [Self::Iob1, Self::Bio, Self::Bioes, Self::Bmes, Self::Bilou];
+    const ALL: [Self; 6] = [Self::Iob1, Self::Bio, Self::Bioes, Self::Bmes, Self::Bilou, Self::Io];
 
     /// The tag of a token outside any span.
     pub const OUTSIDE: &str = "O";
@@ -79,6 +86,7 @@ impl Scheme {
             Self::Bioes => "BIOES",
             Self::Bmes => "BMES",
             Self::Bilou => "BILOU",
+            Self::Io => "IO",
         }
     }
 
@@ -121,6 +129,14 @@ impl Scheme {
             }
             previous_end = end;
         }
+        let touch =
+            |pair: &[Span<&str>]| pair[0].end == pair[1].start && pair[0].label == pair[1].label;
+        if let Some(pair) = spans.windows(2).find(|pair| self == Self::Io && touch(pair)) {
+            let Span { start, label, .. } = pair[1];
+            return Err(Error::Input(format!(
+                "IO tags would join the two {label} spans that meet at token {start}"
+            )));
+        }
         let mut tags = vec![Self::OUTSIDE.to_owned(); length];
         for (token, prefix, label) in self.prefixes(spans) {
             tags[token as usize] = join(prefix, label);
@@ -138,6 +154,7 @@ impl Scheme {
                 Self::Bioes => *b"BIES",
                 Self::Bmes => *b"BMES",
                 Self::Bilou => *b"BILU",
+                Self::Io => [NO_PREFIX; 4],
             };
             (start..end).map(move |token| match (token == start, token + 1 == end) {
                 (true, true) => (token, only, label),
@@ -153,8 +170,9 @@ impl Scheme {
         tags: &[&'a str],
         spans: &[Span<&'a str>],
     ) -> impl Iterator<Item = (u32, u8, &'a str)> {
-        let written = |token: u32| split(tags[token as usize]).map(|(prefix, _)| prefix);
-        self.prefixes(spans).filter(move |&(token, prefix, _)| written(token) != Some(prefix))
+        let written =
+            |token: u32| split(tags[token as usize]).map_or(NO_PREFIX, |(prefix, _)| prefix);
+        self.prefixes(spans).filter(move |&(token, prefix, _)| written(token) != prefix)
     }
 }
 
@@ -235,6 +253,15 @@ mod tests {
         let decoded = Scheme::Bio.decode(&tags);
         assert_eq!(decoded.invalid, [InvalidTag { token: 1, expected: "B-MISC".into() }]);
         assert_eq!(decoded.spans, [Span { start: 1, end: 2, label: "MISC" }]);
+    }
+
+    #[test]
+    fn bare_types_cannot_part_touching_spans() {
+        let spans = [(0, 2), (2, 3)].map(|(start, end)| Span { start, end, label: "ORG" });
+        assert_eq!(Scheme::Io.encode(&spans[..1], 3).unwrap(), ["ORG", "ORG", "O"]);
+        let decoded = Scheme::Io.decode(&["ORG", "ORG", "O"]);
+        assert_eq!(decoded, Decoded { spans: spans[..1].into(), invalid: vec![] });
+        assert!(Scheme::Io.encode(&spans, 3).is_err());
     }
 
     #[test]

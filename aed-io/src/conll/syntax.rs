@@ -1,0 +1,160 @@
+//! The lines of a column file, and how a sample of them shows its dialect.
+
+use crate::delimited::{Dialect, cells_of};
+use crate::grid::commonest;
+
+pub(crate) const DOCUMENT_START: &str = "-DOCSTART-";
+
+/// How many lines show what a file is like.
+const SAMPLE_LINES: usize = 2_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Line {
+    Blank,
+    Comment,
+    DocumentStart,
+    /// A multiword token or an empty node of CoNLL-U, which is no syntactic word.
+    NotAWord,
+    Token,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Syntax {
+    /// A tab, a space for any white space, or the comma or semicolon of a spreadsheet.
+    pub separator: u8,
+    /// The usual number of fields in a token's line.
+    pub width: usize,
+    /// Whether the first field counts the tokens of each sentence.
+    pub is_indexed: bool,
+}
+
+/// The first lines of a file.
+pub(crate) struct Sample<'a> {
+    pub syntax: Syntax,
+    /// The fields of the lines that have the usual number of them.
+    pub tokens: Vec<Vec<&'a str>>,
+    /// The lines that have another number.
+    pub misfits: usize,
+    /// Empty lines between tokens.
+    pub breaks: usize,
+    pub has_documents: bool,
+}
+
+impl<'a> Sample<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let lines = || text.lines().take(SAMPLE_LINES);
+        let is_plain = |line: &&str| !line.trim_ascii().is_empty() && !line.starts_with('#');
+        let plain = Vec::from_iter(lines().filter(is_plain));
+        let is_usual = |&separator: &u8| {
+            let with =
+                plain.iter().filter(|line| line.trim_ascii().as_bytes().contains(&separator));
+            with.count() * 2 > plain.len()
+        };
+        let separator = b"\t ;,".iter().copied().find(is_usual).unwrap_or(b' ');
+        let mut syntax = Syntax { separator, width: 0, is_indexed: false };
+
+        let mut fields = Vec::new();
+        let split = plain.iter().map(|line| {
+            syntax.split(line, &mut fields);
+            (fields.len(), fields.first().and_then(|first| first.parse::<usize>().ok()))
+        });
+        let split = Vec::from_iter(split.filter(|&(width, _)| width > 0));
+        let widths = split.iter().map(|&(width, _)| width);
+        syntax.width = commonest(widths.skip(split.len().min(8) / 2)).unwrap_or(1);
+        let numbers = Vec::from_iter(split.iter().filter_map(|&(_, number)| number));
+        let counted =
+            numbers.windows(2).filter(|pair| pair[1] <= 1 || pair[1] - 1 == pair[0]).count();
+        syntax.is_indexed =
+            syntax.width > 2 && (counted + 1) * 3 > split.len() * 2 && !numbers.is_empty();
+
+        let mut sample =
+            Self { syntax, tokens: Vec::new(), misfits: 0, breaks: 0, has_documents: false };
+        let mut after_break = false;
+        for line in lines() {
+            match syntax.classify(line, &mut fields) {
+                Line::Token if fields.len() == syntax.width => {
+                    sample.breaks += usize::from(std::mem::take(&mut after_break));
+                    sample.tokens.push(fields.clone());
+                }
+                Line::Token => sample.misfits += 1,
+                Line::Blank => after_break = !sample.tokens.is_empty(),
+                Line::DocumentStart => sample.has_documents = true,
+                Line::Comment | Line::NotAWord => {}
+            }
+        }
+        sample
+    }
+
+    /// Whether nine in ten of a column's values pass a test.
+    pub fn mostly(&self, column: usize, test: impl Fn(&str) -> bool) -> bool {
+        let passing =
+            self.tokens.iter().filter(|fields| fields.get(column).is_some_and(|f| test(f))).count();
+        passing > 0 && passing * 10 + 10 > self.tokens.len() * 9 && passing * 2 > self.tokens.len()
+    }
+
+    pub fn is_conllu(&self) -> bool {
+        self.syntax.is_indexed && self.syntax.width == 10
+    }
+}
+
+impl Syntax {
+    /// Fills `fields`, without spaces around them and without empty ones at the end.
+    #[inline]
+    fn split<'a>(&self, line: &'a str, fields: &mut Vec<&'a str>) {
+        fields.clear();
+        let line = line.trim_ascii_end();
+        match self.separator {
+            b'\t' => {
+                let mut start = 0;
+                for (at, byte) in line.bytes().enumerate() {
+                    if byte == b'\t' {
+                        fields.push(line[start..at].trim_ascii());
+                        start = at + 1;
+                    }
+                }
+                if !line.is_empty() {
+                    fields.push(line[start..].trim_ascii_start());
+                }
+            }
+            b' ' => fields.extend(line.split_ascii_whitespace()),
+            delimiter => {
+                let cells = cells_of(line, Dialect { delimiter, width: 0 });
+                fields.extend(cells.iter().map(|cell| cell.inner().trim_ascii()));
+                fields.truncate(
+                    fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1),
+                );
+            }
+        }
+    }
+
+    /// Says what a line is, and fills `fields`.
+    #[inline]
+    pub fn classify<'a>(&self, line: &'a str, fields: &mut Vec<&'a str>) -> Line {
+        self.split(line, fields);
+        let Some(&first) = fields.first() else { return Line::Blank };
+        match first.as_bytes().first() {
+            Some(b'#') if self.is_comment(fields) => Line::Comment,
+            Some(b'-') if first.starts_with(DOCUMENT_START) => Line::DocumentStart,
+            Some(b'0'..=b'9') if self.is_indexed && first.contains(['-', '.']) => Line::NotAWord,
+            _ => {
+                // A line that was typed with spaces into a file of tabs.
+                if fields.len() == 1
+                    && self.width > 1
+                    && first.split_ascii_whitespace().count() == self.width
+                {
+                    fields.clear();
+                    fields.extend(first.split_ascii_whitespace());
+                }
+                Line::Token
+            }
+        }
+    }
+
+    /// `#` and hashtags are tokens too, so without an index only the other fields can tell.
+    fn is_comment(&self, fields: &[&str]) -> bool {
+        self.is_indexed
+            || fields.len() != self.width
+            || fields[0].starts_with("# ")
+            || fields.get(2) == Some(&"=")
+    }
+}

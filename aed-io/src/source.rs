@@ -1,0 +1,269 @@
+//! A file's bytes as text, and the way back.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::error::{Parsed, Place, Problem, quoted};
+use crate::output::is_standard_stream;
+use crate::patch::Patches;
+use crate::{Error, Format, ReadOptions, Result, limits};
+
+/// The content of a file as text. A workbook appears as CSV and Parquet as JSON Lines, so that
+/// columns and labels are understood in one place.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub path: PathBuf,
+    pub text: String,
+    pub container: Container,
+    gzipped: bool,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+/// What the text came out of.
+#[derive(Debug)]
+pub(crate) enum Container {
+    Text(Encoded),
+    #[cfg(feature = "xlsx")]
+    Workbook(crate::xlsx::Workbook),
+    #[cfg(feature = "parquet")]
+    Parquet(crate::parquet::Parquet),
+}
+
+#[derive(Debug)]
+pub(crate) struct Encoded {
+    encoding: &'static Encoding,
+    byte_order_mark: Vec<u8>,
+    /// Lines end in a bare carriage return, which the text shows as a line feed.
+    carriage_returns: bool,
+}
+
+/// All bytes of a file, or of standard input for `-`.
+pub(crate) fn load(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut read = || -> io::Result<u64> {
+        let (stream, size): (Box<dyn Read>, _) = if is_standard_stream(path) {
+            (Box::new(io::stdin()), 0)
+        } else {
+            let file = File::open(path)?;
+            let size = file.metadata()?.len();
+            (Box::new(file), size)
+        };
+        if size <= limits::FILE_BYTES {
+            bytes.try_reserve_exact(size as usize)?;
+            stream.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        }
+        Ok(size.max(bytes.len() as u64))
+    };
+    if read().map_err(|cause| Error::io(path, cause))? > limits::FILE_BYTES {
+        let limit = limits::FILE_BYTES >> 30;
+        return Err(Error::content(path, format!("the file is over the limit of {limit} GiB")));
+    }
+    Ok(bytes)
+}
+
+impl Source {
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
+        Self::new(path, load(path)?, options)
+    }
+
+    pub fn new(path: &Path, bytes: Vec<u8>, options: &ReadOptions) -> Result<Self> {
+        let fail = |problem: Problem| Error::content(path, problem.message);
+        let gzipped = bytes.starts_with(b"\x1f\x8b");
+        let bytes = if gzipped { gunzip(&bytes).map_err(fail)? } else { bytes };
+        let line_starts = OnceLock::new();
+        let (text, container) = match bytes.as_slice() {
+            #[cfg(feature = "xlsx")]
+            [b'P', b'K', 3, 4, ..] => {
+                let (workbook, text, starts) =
+                    crate::xlsx::Workbook::open(bytes, options).map_err(fail)?;
+                line_starts.get_or_init(|| starts);
+                (text, Container::Workbook(workbook))
+            }
+            #[cfg(not(feature = "xlsx"))]
+            [b'P', b'K', 3, 4, ..] => return Err(fail(missing_feature("xlsx"))),
+            #[cfg(feature = "parquet")]
+            [b'P', b'A', b'R', b'1', ..0x20, ..] => {
+                let (parquet, text) = crate::parquet::Parquet::open(bytes).map_err(fail)?;
+                (text, Container::Parquet(parquet))
+            }
+            #[cfg(not(feature = "parquet"))]
+            [b'P', b'A', b'R', b'1', ..0x20, ..] => return Err(fail(missing_feature("parquet"))),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                let problem = "this is an old or encrypted Office file; save it as .xlsx or CSV";
+                return Err(Error::content(path, problem));
+            }
+            _ => {
+                let (text, encoded) = decode(path, &bytes, options.encoding.as_deref())?;
+                (text, Container::Text(encoded))
+            }
+        };
+        Ok(Self { path: path.to_owned(), text, container, gzipped, line_starts })
+    }
+
+    /// The format, where the container settles it.
+    pub fn binary_format(&self) -> Option<Format> {
+        match self.container {
+            Container::Text(_) => None,
+            #[cfg(feature = "xlsx")]
+            Container::Workbook(_) => Some(Format::Xlsx),
+            #[cfg(feature = "parquet")]
+            Container::Parquet(_) => Some(Format::Parquet),
+        }
+    }
+
+    /// The names that the file itself gives to the integers of a column.
+    pub fn label_names(&self, _column: &str) -> Option<Vec<String>> {
+        #[cfg(feature = "parquet")]
+        if let Container::Parquet(parquet) = &self.container {
+            return parquet.label_names(_column);
+        }
+        None
+    }
+
+    /// The line of an offset in the text, from 1.
+    pub fn line_at(&self, offset: usize) -> usize {
+        let starts = self.line_starts.get_or_init(|| {
+            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
+            std::iter::once(0).chain(breaks.map(|at| at + 1)).collect()
+        });
+        starts.partition_point(|&start| start <= offset)
+    }
+
+    pub fn line_of(&self, place: Option<Place>) -> Option<usize> {
+        Some(self.line_at(place?.offset_in(&self.text)?))
+    }
+
+    /// A range of the text as a range of a UTF-8 file, which counts its byte-order mark.
+    pub fn in_file(&self, range: Range<usize>) -> Range<usize> {
+        let skipped = match &self.container {
+            Container::Text(encoded) if encoded.encoding == UTF_8 => encoded.byte_order_mark.len(),
+            _ => 0,
+        };
+        range.start + skipped..range.end + skipped
+    }
+
+    pub fn error(&self, problem: Problem) -> Error {
+        let line = self.line_of(problem.place);
+        Error::Content { path: self.path.clone(), line, problem: problem.message }
+    }
+
+    /// The file's bytes with the patches applied.
+    pub fn save(&self, patches: Patches) -> Parsed<Vec<u8>> {
+        let bytes = match &self.container {
+            Container::Text(encoded) => encoded.encode(patches.apply())?,
+            #[cfg(feature = "xlsx")]
+            Container::Workbook(workbook) => workbook.save(self, patches)?,
+            #[cfg(feature = "parquet")]
+            Container::Parquet(parquet) => parquet.save(self, patches)?,
+        };
+        if self.gzipped { gzip(&bytes) } else { Ok(bytes) }
+    }
+}
+
+fn decode(path: &Path, bytes: &[u8], name: Option<&str>) -> Result<(String, Encoded)> {
+    let encoding = name.map_or(Ok(UTF_8), |name| {
+        let spellings = [name.to_owned(), name.replace('_', "-"), name.replace('-', "")];
+        let mut known = spellings.iter().map(|s| Encoding::for_label_no_replacement(s.as_bytes()));
+        known.find_map(|encoding| encoding).ok_or_else(|| {
+            let problem =
+                format!("{} is not an encoding; try windows-1252 or utf-16", quoted(name));
+            Error::content(path, problem)
+        })
+    })?;
+    let mut decoder = encoding.new_decoder();
+    let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+    let mut text = String::with_capacity(room.unwrap_or(0));
+    let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut text, true);
+    let encoding = decoder.encoding();
+    if result != DecoderResult::InputEmpty {
+        return Err(Error::Content {
+            path: path.to_owned(),
+            line: Some(text.matches('\n').count() + 1),
+            problem: format!(
+                "these bytes are not {}; name the file's encoding with --encoding, such as \
+                 windows-1252",
+                encoding.name()
+            ),
+        });
+    }
+    text.shrink_to_fit();
+    let carriage_returns = !text.contains('\n') && text.contains('\r');
+    if carriage_returns {
+        text = text.replace('\r', "\n");
+    }
+    let byte_order_mark = bytes[..Encoding::for_bom(bytes).map_or(0, |(_, size)| size)].to_vec();
+    Ok((text, Encoded { encoding, byte_order_mark, carriage_returns }))
+}
+
+impl Encoded {
+    fn encode(&self, text: String) -> Parsed<Vec<u8>> {
+        let text = if self.carriage_returns { text.replace('\n', "\r") } else { text };
+        let mut bytes = self.byte_order_mark.clone();
+        // The library writes every encoding but these two.
+        if self.encoding == UTF_16LE {
+            bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
+        } else if self.encoding == UTF_16BE {
+            bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes));
+        } else {
+            let (encoded, _, lossy) = self.encoding.encode(&text);
+            if lossy {
+                let name = self.encoding.name();
+                return Err(Problem::new(format!("a new label cannot be written in {name}")));
+            }
+            bytes.extend_from_slice(&encoded);
+        }
+        Ok(bytes)
+    }
+}
+
+/// Fails at the first line that is over the limit.
+pub(crate) fn check_line_lengths(text: &str) -> Parsed<()> {
+    let mut rest = text;
+    while let Some(window) = rest.as_bytes().get(..=limits::LINE_BYTES) {
+        let last_break = memchr::memrchr(b'\n', window).ok_or_else(|| too_long(rest))?;
+        rest = &rest[last_break + 1..];
+    }
+    Ok(())
+}
+
+pub(crate) fn too_long(line: &str) -> Problem {
+    let limit = limits::LINE_BYTES >> 20;
+    Problem::at(line, format!("this line or record is over the limit of {limit} MiB"))
+}
+
+#[cfg(not(all(feature = "gzip", feature = "parquet", feature = "xlsx")))]
+pub(crate) fn missing_feature(name: &str) -> Problem {
+    Problem::new(format!("this build has no {name} support; turn on the cargo feature `{name}`"))
+}
+
+#[cfg(feature = "gzip")]
+fn gunzip(compressed: &[u8]) -> Parsed<Vec<u8>> {
+    let mut bytes = Vec::new();
+    flate2::bufread::MultiGzDecoder::new(compressed)
+        .take(limits::decompressed_bytes(compressed.len()) + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| Problem::new(format!("the gzip data is damaged or cut short: {cause}")))?;
+    limits::check_decompressed(compressed.len(), bytes.len() as u64)?;
+    Ok(bytes)
+}
+
+#[cfg(feature = "gzip")]
+pub(crate) fn gzip(bytes: &[u8]) -> Parsed<Vec<u8>> {
+    let mut compressed = Vec::new();
+    let mut encoder = flate2::bufread::GzEncoder::new(bytes, flate2::Compression::default());
+    encoder.read_to_end(&mut compressed).map_err(Problem::new)?;
+    Ok(compressed)
+}
+
+#[cfg(not(feature = "gzip"))]
+use gzip as gunzip;
+
+#[cfg(not(feature = "gzip"))]
+pub(crate) fn gzip(_: &[u8]) -> Parsed<Vec<u8>> {
+    Err(missing_feature("gzip"))
+}
