@@ -36,6 +36,8 @@
 //! # Ok::<(), aed_core::Error>(())
 //! ```
 
+#[cfg(feature = "conformance")]
+pub mod conformance;
 mod dataset;
 mod detector;
 mod embedder;

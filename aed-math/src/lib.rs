@@ -7,10 +7,13 @@
 //! assert_eq!(aed_math::vector::argmax(&row), 1);
 //! ```
 
+pub mod dawid_skene;
 pub mod information;
 #[cfg(feature = "matmul")]
 pub mod matmul;
 pub mod parallel;
 pub mod random;
 pub mod ranking;
+pub mod tally;
 pub mod vector;
+pub mod votes;

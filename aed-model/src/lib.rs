@@ -24,6 +24,7 @@ pub mod classification_uncertainty;
 pub mod confidence_weighted_entropy;
 pub mod confident_learning;
 pub mod dropout_uncertainty;
+pub mod label_aggregation;
 pub mod multi_label;
 pub mod normalized_margin;
 pub mod prediction_margin;
