@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use aed_core::Target;
-use aed_task::{Corpus, Edit, Scheme};
+use aed_task::{Annotation, Corpus, Edit, Scheme};
 
 use crate::draft::{Draft, Finished};
 use crate::error::{Parsed, Problem};
@@ -32,6 +32,7 @@ pub struct CorpusFile {
     records: Vec<Range<usize>>,
     conventions: Conventions,
     notes: Vec<Note>,
+    unread: Option<usize>,
 }
 
 /// A place in a file.
@@ -108,8 +109,8 @@ pub(crate) fn parse(source: &Source, options: &ReadOptions) -> Result<(Box<dyn L
 impl CorpusFile {
     pub(crate) fn parse(source: Source, options: &ReadOptions) -> Result<Self> {
         let (layout, Finished { corpus, records, conventions, notes }) = parse(&source, options)?;
-        let notes = notes.finish(&source);
-        Ok(Self { source, layout, corpus, records, conventions, notes })
+        let (unread, notes) = (notes.unread, notes.finish(&source));
+        Ok(Self { source, layout, corpus, records, conventions, notes, unread })
     }
 
     pub(crate) fn source(&self) -> &Source {
@@ -168,9 +169,45 @@ impl CorpusFile {
     /// differs is touched, and an edited item's tags and labels come out valid. Of two edits to one
     /// item, the later counts.
     pub fn rewrite(&self, edits: &[Edit]) -> Result<Vec<u8>> {
-        self.patched(edits)
-            .and_then(|patches| self.source.save(patches))
-            .map_err(|p| self.source.error(p))
+        let saved = self.patched(edits).and_then(|patches| self.source.save(patches));
+        saved
+            .and_then(|bytes| self.source.compress(bytes))
+            .map_err(|problem| self.source.error(problem))
+    }
+
+    /// The uncompressed file, with all its tags in another scheme if one is given.
+    pub(crate) fn in_scheme(&self, scheme: Option<Scheme>) -> Result<Vec<u8>> {
+        let mut patches = Patches::new(&self.source.text);
+        let mut items = (0..self.corpus.len())
+            .filter(|&item| scheme.is_some() && self.corpus.is_labelled(item));
+        let edited = items.try_for_each(|item| {
+            self.edit(item, &self.corpus.annotations(item), scheme, &mut patches)
+        });
+        edited
+            .and_then(|()| self.source.save(patches))
+            .map_err(|problem| self.source.error(problem))
+    }
+
+    /// The first note about labels that are in the file but not in the corpus.
+    pub(crate) fn unread(&self) -> Option<&Note> {
+        self.notes.get(self.unread?)
+    }
+
+    pub(crate) fn problem(&self, item: usize, message: String) -> Problem {
+        Problem::at(self.record(item).text.trim_ascii_start(), message)
+    }
+
+    fn edit(
+        &self,
+        item: usize,
+        annotations: &[Annotation],
+        scheme: Option<Scheme>,
+        patches: &mut Patches,
+    ) -> Parsed<()> {
+        let wanted = self.conventions.translate(&self.corpus, item, annotations, scheme);
+        let edited =
+            wanted.and_then(|wanted| self.layout.edit(&self.record(item), &wanted, patches));
+        edited.map_err(|problem| self.problem(item, problem.message))
     }
 
     fn patched(&self, edits: &[Edit]) -> Parsed<Patches<'_>> {
@@ -185,19 +222,14 @@ impl CorpusFile {
             match annotations {
                 None => dropped.push(item),
                 Some(annotations) if self.is_unchanged(item, annotations) => {}
-                Some(annotations) => {
-                    let record = self.record(item);
-                    (self.conventions.translate(&self.corpus, item, annotations))
-                        .and_then(|wanted| self.layout.edit(&record, &wanted, &mut patches))
-                        .map_err(|problem| problem.within(record.text.trim_ascii_start()))?;
-                }
+                Some(annotations) => self.edit(item, annotations, None, &mut patches)?,
             }
         }
         self.layout.remove(&self.source.text, &self.records, &dropped, &mut patches);
         Ok(patches)
     }
 
-    fn is_unchanged(&self, item: usize, annotations: &[aed_task::Annotation]) -> bool {
+    fn is_unchanged(&self, item: usize, annotations: &[Annotation]) -> bool {
         let mut sorted = annotations.to_vec();
         sorted.sort();
         let has_fault =

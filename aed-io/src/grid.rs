@@ -67,7 +67,7 @@ impl<'a> Grid<'a> {
         best.unwrap_or_else(|| Self::new(text, b',', is_name))
     }
 
-    fn new(whole: &'a str, delimiter: u8, is_name: &dyn Fn(&str) -> bool) -> Self {
+    pub fn new(whole: &'a str, delimiter: u8, is_name: &dyn Fn(&str) -> bool) -> Self {
         let (mut reader, mut cells) =
             (Rows::new(whole, Dialect { delimiter, width: 0 }), Vec::new());
         let (mut rows, mut sampled) = (Vec::new(), 0);
@@ -111,6 +111,11 @@ impl<'a> Grid<'a> {
         let mut later = self.rows[row + 1..].iter();
         !value.is_empty()
             && later.any(|other| other.cell(column) == value && other.cells != this.cells)
+    }
+
+    /// The usual number of cells in a row.
+    pub fn width(&self) -> usize {
+        self.dialect.width
     }
 
     /// Whether nearly all rows have the same number of cells, and more than one.

@@ -19,13 +19,16 @@
 //!
 //! The cargo features `gzip`, `parquet` and `xlsx` add those formats.
 
+pub mod arrays;
 mod columns;
 mod conll;
+mod convert;
 mod delimited;
 mod detect;
 mod draft;
 mod error;
 mod file;
+mod gold;
 mod grid;
 pub mod inert;
 mod json;
@@ -43,12 +46,15 @@ mod table;
 mod table_writer;
 mod tags;
 mod tokenise;
+pub mod votes;
 mod wanted;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 
+pub use convert::{ConvertOptions, Converted, convert};
 pub use error::{Error, Result};
 pub use file::{CorpusFile, Location, read, read_bytes};
+pub use gold::read_with_gold;
 pub use notes::Note;
 pub use options::{Format, OffsetUnit, ReadOptions};
 pub use output::{check_not_input, write_atomically};

@@ -14,7 +14,11 @@ pub struct Note {
 
 /// Gathers notes so that each is given once, with a count and its first lines.
 #[derive(Debug, Default)]
-pub(crate) struct Notes(Vec<Tally>);
+pub(crate) struct Notes {
+    tallies: Vec<Tally>,
+    /// The first note about labels that are in the file but not in the corpus.
+    pub unread: Option<usize>,
+}
 
 #[derive(Debug)]
 struct Tally {
@@ -28,20 +32,33 @@ impl Notes {
 
     /// Counts one more of `what`, a plural such as "rows without a label, not checked".
     pub fn count(&mut self, what: &str, at: &str) {
-        let index = self.0.iter().position(|tally| tally.message == what).unwrap_or_else(|| {
-            self.say(what);
-            self.0.len() - 1
-        });
-        let tally = &mut self.0[index];
+        let index =
+            self.tallies.iter().position(|tally| tally.message == what).unwrap_or_else(|| {
+                self.say(what);
+                self.tallies.len() - 1
+            });
+        let tally = &mut self.tallies[index];
         tally.count += 1;
         if tally.places.len() < Self::LINES_SHOWN {
             tally.places.push(Place::of(at));
         }
     }
 
+    /// Like [`Self::count`], for labels that are in the file but will not be in the corpus.
+    pub fn count_unread(&mut self, what: &str, at: &str) {
+        self.count(what, at);
+        self.unread = self.unread.or(self.tallies.iter().position(|tally| tally.message == what));
+    }
+
+    /// Like [`Self::say`], for labels that are in the file but will not be in the corpus.
+    pub fn say_unread(&mut self, message: String) {
+        self.unread.get_or_insert(self.tallies.len());
+        self.say(message);
+    }
+
     /// Adds a note about the whole file.
     pub fn say(&mut self, message: impl Into<String>) {
-        self.0.push(Tally { message: message.into(), count: 0, places: Vec::new() });
+        self.tallies.push(Tally { message: message.into(), count: 0, places: Vec::new() });
     }
 
     pub fn finish(self, source: &Source) -> Vec<Note> {
@@ -57,6 +74,6 @@ impl Notes {
             };
             Note { line: lines.first().copied(), message }
         };
-        self.0.into_iter().map(note).collect()
+        self.tallies.into_iter().map(note).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! A file's bytes as text, and the way back.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
@@ -125,13 +126,16 @@ impl Source {
         None
     }
 
-    /// The line of an offset in the text, from 1.
-    pub fn line_at(&self, offset: usize) -> usize {
-        let starts = self.line_starts.get_or_init(|| {
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
             let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
             std::iter::once(0).chain(breaks.map(|at| at + 1)).collect()
-        });
-        starts.partition_point(|&start| start <= offset)
+        })
+    }
+
+    /// The line of an offset in the text, from 1.
+    pub fn line_at(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|&start| start <= offset)
     }
 
     pub fn line_of(&self, place: Option<Place>) -> Option<usize> {
@@ -152,16 +156,53 @@ impl Source {
         Error::Content { path: self.path.clone(), line, problem: problem.message }
     }
 
-    /// The file's bytes with the patches applied.
+    /// The text as a table, with a hint at its delimiter. JSON records become rows.
+    pub fn as_table(&self) -> Parsed<(Cow<'_, str>, Option<Format>)> {
+        if crate::json::starts_like_json(&self.text) {
+            return Ok((crate::json::as_csv(&self.text)?.into(), Some(Format::Xlsx)));
+        }
+        Ok((self.text.as_str().into(), self.binary_format().or(Format::of_path(&self.path))))
+    }
+
+    /// The old and new text of each line, counted from 0, that the patches touch.
+    #[cfg(any(feature = "parquet", feature = "xlsx"))]
+    pub fn changed_lines(
+        &self,
+        patches: Patches,
+    ) -> std::collections::BTreeMap<usize, (&str, String)> {
+        let mut lines = std::collections::BTreeMap::new();
+        let starts = self.line_starts();
+        for (range, mut new) in patches.sorted() {
+            for line in self.line_at(range.start) - 1
+                ..self.line_at(range.end.saturating_sub(1).max(range.start))
+            {
+                let (start, end) =
+                    (starts[line], starts.get(line + 1).copied().unwrap_or(self.text.len()));
+                let old = &self.text[start..end];
+                let (_, own) = lines.entry(line).or_insert_with(|| (old, Patches::new(old)));
+                own.replace(
+                    &self.text[range.start.max(start)..range.end.min(end)],
+                    std::mem::take(&mut new),
+                );
+            }
+        }
+        lines.into_iter().map(|(line, (old, own))| (line, (old, own.apply()))).collect()
+    }
+
+    /// Compresses a file's bytes if the file was compressed.
+    pub fn compress(&self, bytes: Vec<u8>) -> Parsed<Vec<u8>> {
+        if self.gzipped { gzip(&bytes) } else { Ok(bytes) }
+    }
+
+    /// The file's bytes with the patches applied, before any compression.
     pub fn save(&self, patches: Patches) -> Parsed<Vec<u8>> {
-        let bytes = match &self.container {
+        Ok(match &self.container {
             Container::Text(encoded) => encoded.encode(patches.apply())?,
             #[cfg(feature = "xlsx")]
             Container::Workbook(workbook) => workbook.save(self, patches)?,
             #[cfg(feature = "parquet")]
             Container::Parquet(parquet) => parquet.save(self, patches)?,
-        };
-        if self.gzipped { gzip(&bytes) } else { Ok(bytes) }
+        })
     }
 }
 

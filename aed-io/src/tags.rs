@@ -64,9 +64,19 @@ impl TagStyle {
         }
     }
 
-    /// The tags of a sentence, where spans count only the tokens that have a tag.
-    pub fn encode(&self, spans: &[Span<&str>], length: usize) -> Parsed<Vec<String>> {
-        Ok(self.scheme.encode(spans, length)?.iter().map(|tag| self.spell(tag)).collect())
+    /// The tags of a sentence, in the file's scheme unless another is given.
+    pub fn encode(
+        &self,
+        spans: &[Span<&str>],
+        length: usize,
+        scheme: Option<Scheme>,
+    ) -> Parsed<Vec<String>> {
+        Ok(scheme
+            .unwrap_or(self.scheme)
+            .encode(spans, length)?
+            .iter()
+            .map(|tag| self.spell(tag))
+            .collect())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use aed_core::{Target, Task};
-use aed_task::{Annotation, Corpus, Span};
+use aed_task::{Annotation, Corpus, Scheme, Span};
 
 use crate::error::{Parsed, Problem, quoted};
 use crate::spelling::{Vocabulary, number_of};
@@ -54,6 +54,7 @@ impl Conventions {
         corpus: &Corpus,
         item: usize,
         annotations: &[Annotation],
+        scheme: Option<Scheme>,
     ) -> Parsed<Wanted> {
         let (task, length) = (corpus.task(), corpus.texts().tokens()[item].len());
         let (mut marks, mut spans) = (Vec::new(), Vec::new());
@@ -89,7 +90,9 @@ impl Conventions {
         spans.sort();
         spans.dedup();
         Ok(match &self.tagging {
-            Some(tagging) => Wanted::Tags(self.tags(tagging, task, item as u32, length, &spans)?),
+            Some(tagging) => {
+                Wanted::Tags(self.tags(tagging, task, item as u32, length, &spans, scheme)?)
+            }
             None if task.is_sequence() => {
                 let placed = spans.iter().map(|&Span { start, end, label }| {
                     Ok((
@@ -110,6 +113,7 @@ impl Conventions {
         item: u32,
         length: usize,
         spans: &[Span<&str>],
+        scheme: Option<Scheme>,
     ) -> Parsed<Vec<Option<String>>> {
         let is_untagged = |token: u32| tagging.untagged.binary_search(&(item, token)).is_ok();
         let mut tags = vec![None; length];
@@ -124,7 +128,8 @@ impl Conventions {
             let rank = |token: u32| kept.partition_point(|&other| other < token) as u32;
             let ranked =
                 spans.iter().map(|s| Span { start: rank(s.start), end: rank(s.end), ..*s });
-            for (&token, tag) in kept.iter().zip(style.encode(&Vec::from_iter(ranked), kept.len())?)
+            for (&token, tag) in
+                kept.iter().zip(style.encode(&Vec::from_iter(ranked), kept.len(), scheme)?)
             {
                 tags[token as usize] = Some(self.written(&tag)?);
             }

@@ -182,7 +182,7 @@ impl Columns {
                 && (syntax.is_indexed || !types(last).is_empty()) =>
             {
                 let nested = last + 1;
-                draft.notes.say(format!(
+                draft.notes.say_unread(format!(
                     "column {nested} holds nested spans; check them with --label-column {nested}"
                 ));
                 Some(last - 1)

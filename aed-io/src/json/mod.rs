@@ -64,6 +64,32 @@ pub(crate) fn read(source: &Source, format: Format, draft: &mut Draft) -> Parsed
     Ok(schema)
 }
 
+/// Records as the rows of a table, with the first record's fields as its columns.
+pub(crate) fn as_csv(text: &str) -> Parsed<String> {
+    let (mut csv, mut names) = (String::new(), Vec::new());
+    let mut push_row = |cells: &mut dyn Iterator<Item = Cow<str>>| {
+        for (column, cell) in cells.enumerate() {
+            csv.push_str(if column > 0 { "," } else { "" });
+            crate::delimited::push_cell(&mut csv, &cell, b',', true);
+        }
+        csv.push('\n');
+    };
+    for record in records::split(text)?.texts {
+        let record = fields(record)?;
+        if names.is_empty() {
+            names.extend(record.fields.iter().map(|(name, _)| name.clone()));
+            push_row(&mut names.iter().cloned());
+        }
+        push_row(&mut names.iter().map(|name| record.word(name)));
+    }
+    Ok(csv)
+}
+
+pub(crate) fn is_studio_export(text: &str) -> bool {
+    let is_task = |record: &&str| fields(record).is_ok_and(|record| studio::is_task(&record));
+    records::split(text).is_ok_and(|records| records.texts.first().is_some_and(is_task))
+}
+
 /// Everybody who submitted an annotation to a Label Studio export, and each task's id.
 pub(crate) fn studio_annotators(text: &str) -> Parsed<(LabelSet, Vec<String>)> {
     let (mut annotators, mut ids) = (LabelSet::default(), Vec::new());
@@ -196,7 +222,7 @@ impl Schema {
     fn read(&self, record: &Object, draft: &mut Draft) -> Parsed<bool> {
         let Labelled { field, spans, other_spans, is_annotated, note } = self.labelled(record)?;
         if let Some(note) = note.filter(|_| draft.options.annotator.is_none()) {
-            draft.notes.count(note, record.text);
+            draft.notes.count_unread(note, record.text);
         }
         let field = field.filter(|_| is_annotated);
         if draft.shape == Shape::Tags {

@@ -211,7 +211,7 @@ pub(super) fn read(
     let (mut spans, mut all_placed) = (Vec::new(), true);
     for entry in entries {
         let Some(written) = entry.bytes(&passage.ruler) else {
-            draft.notes.count(
+            draft.notes.count_unread(
                 "spans whose offsets do not fit the text, so that the text is not checked",
                 entry.whole.0,
             );

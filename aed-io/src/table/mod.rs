@@ -8,7 +8,7 @@ use aed_core::{Target, Task};
 
 use self::choose::Labels;
 pub(crate) use self::choose::{is_column_name, open};
-pub(crate) use self::list::ListStyle;
+use self::list::ListStyle;
 use crate::Format;
 use crate::columns::{indicator, indicator_like};
 use crate::delimited::{Cell, Dialect, cells_of, push_cell};
