@@ -14,11 +14,14 @@ use aed_core::{
 use crate::features::FeatureOptions;
 use layer::Reader;
 use model::{LinearTrainer, Schedule};
+pub(crate) use model::{check_examples, check_items, reborrow, softmax_rows, units_of};
+pub(crate) use saved::{decode, encode};
+pub(crate) use sparse::{SparseLayer, SparseTape};
 
 /// A model keeps fewer features rather than more weights than this.
-const MOST_WEIGHTS: usize = 1 << 25;
+pub(crate) const MOST_WEIGHTS: usize = 1 << 25;
 /// Passes with dropout must differ, even if training used none.
-const LEAST_SAMPLED_DROPOUT: f32 = 0.1;
+pub(crate) const LEAST_SAMPLED_DROPOUT: f32 = 0.1;
 
 /// The settings of a linear learner. What is left open is chosen to suit the data.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -41,11 +41,7 @@ pub(super) struct LinearTrainer<'a> {
 
 impl Trainer for LinearTrainer<'_> {
     fn dataset(&self) -> Dataset<'_> {
-        // A view is invariant in its lifetime, so it has to be borrowed anew.
-        let Dataset { inputs, unit, heads, classes } = &self.dataset;
-        let embeddings = inputs.embeddings.as_ref().map(|vectors| vectors.view());
-        let inputs = aed_core::Inputs { texts: inputs.texts, embeddings };
-        Dataset { inputs, unit: *unit, heads: *heads, classes: *classes }
+        reborrow(&self.dataset)
     }
 
     fn epochs(&self) -> usize {
@@ -102,12 +98,32 @@ impl Weights {
     }
 }
 
-fn units_of(dataset: Dataset, items: &[u32]) -> Vec<u32> {
+pub(crate) fn reborrow<'a>(dataset: &'a Dataset) -> Dataset<'a> {
+    // A view is invariant in its lifetime, so it has to be borrowed anew.
+    let Dataset { inputs, unit, heads, classes } = dataset;
+    let embeddings = inputs.embeddings.as_ref().map(|vectors| vectors.view());
+    let inputs = aed_core::Inputs { texts: inputs.texts, embeddings };
+    Dataset { inputs, unit: *unit, heads: *heads, classes: *classes }
+}
+
+pub(crate) fn check_items(dataset: Dataset, items: &[u32]) -> Result<()> {
+    let missing = items.iter().find(|&&item| item as usize >= dataset.item_count());
+    missing.map_or(Ok(()), |item| Err(Error::Input(format!("the dataset has no item {item}"))))
+}
+
+pub(crate) fn check_examples(dataset: Dataset, examples: Examples) -> Result<()> {
+    check_items(dataset, examples.items)?;
+    dataset.check_labels(examples.labels)?;
+    let weights = examples.weights.map_or(examples.labels.len(), <[f32]>::len);
+    Error::check_length("weights", examples.labels.len(), weights)
+}
+
+pub(crate) fn units_of(dataset: Dataset, items: &[u32]) -> Vec<u32> {
     items.iter().flat_map(|&item| dataset.units(item)).map(|unit| unit as u32).collect()
 }
 
 /// A softmax on each row, with one run of exponentials so that short rows vectorise too.
-fn softmax_rows(values: &mut [f32], classes: usize) {
+pub(crate) fn softmax_rows(values: &mut [f32], classes: usize) {
     vectorised(
         #[inline(always)]
         || {
@@ -223,12 +239,6 @@ impl LinearModel<'_, '_> {
         }
         Ok(())
     }
-
-    fn check_items(&self, items: &[u32]) -> Result<()> {
-        let missing =
-            items.iter().find(|&&item| item as usize >= self.trainer.dataset.item_count());
-        missing.map_or(Ok(()), |item| Err(Error::Input(format!("the dataset has no item {item}"))))
-    }
 }
 
 impl Model for LinearModel<'_, '_> {
@@ -239,11 +249,7 @@ impl Model for LinearModel<'_, '_> {
         epochs: usize,
         monitor: &dyn Monitor,
     ) -> Result<()> {
-        self.check_items(examples.items)?;
-        self.trainer.dataset.check_labels(examples.labels)?;
-        if let Some(weights) = examples.weights {
-            Error::check_length("weights", examples.labels.len(), weights.len())?;
-        }
+        check_examples(self.trainer.dataset, examples)?;
         let mut items = examples.items.to_vec();
         items.shuffle(&mut self.rng);
         let progress = |done: usize, total: usize| {
@@ -258,12 +264,12 @@ impl Model for LinearModel<'_, '_> {
     }
 
     fn predict(&self, items: &[u32]) -> Result<Prediction> {
-        self.check_items(items)?;
+        check_items(self.trainer.dataset, items)?;
         Ok(self.weights.predict(self.trainer.dataset, &self.trainer.table, items, None))
     }
 
     fn predict_with_dropout(&self, items: &[u32], seed: u64) -> Result<Array2<f32>> {
-        self.check_items(items)?;
+        check_items(self.trainer.dataset, items)?;
         let LinearTrainer { dataset, table, schedule, .. } = self.trainer;
         let dropout = (schedule.dropout.max(super::LEAST_SAMPLED_DROPOUT), random::stream(seed, 0));
         Ok(self.weights.predict(*dataset, table, items, Some(dropout)).probabilities)

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use aed_core::{Dataset, Error, Inputs, Monitor, Prediction, Predictor, Result, Unit};
 use aed_math::parallel;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::layer::Reader;
@@ -25,26 +26,36 @@ struct Saved<'a> {
 pub(super) fn save(dataset: Dataset, reader: &Reader, weights: &Weights) -> Result<Vec<u8>> {
     let (unit, heads, classes) = (dataset.unit, dataset.heads as u32, dataset.classes as u32);
     let (reader, weights) = (Cow::Borrowed(reader), Cow::Borrowed(weights));
-    postcard::to_stdvec(&(VERSION, Saved { unit, heads, classes, reader, weights }))
-        .map_err(Error::other)
+    encode(&Saved { unit, heads, classes, reader, weights })
+}
+
+/// Any learner's model as bytes.
+pub(crate) fn encode(model: &impl Serialize) -> Result<Vec<u8>> {
+    postcard::to_stdvec(&(VERSION, model)).map_err(Error::other)
+}
+
+/// Reads what [`encode`] wrote, if its parts fit together.
+pub(crate) fn decode<T: DeserializeOwned>(
+    bytes: &[u8],
+    is_whole: impl FnOnce(&T) -> bool,
+) -> Result<T> {
+    match bytes.strip_prefix(&[VERSION]).map(postcard::take_from_bytes) {
+        Some(Ok((model, []))) if is_whole(&model) => Ok(model),
+        _ => Err(Error::Input("the model is damaged, or from a later version of aed".into())),
+    }
 }
 
 pub(super) fn load(bytes: &[u8]) -> Result<Box<dyn Predictor>> {
-    let damaged = || Error::Input("the model is damaged, or from a later version of aed".into());
-    let (saved, rest) = match bytes {
-        [VERSION, body @ ..] => postcard::take_from_bytes::<Saved>(body).map_err(|_| damaged())?,
-        _ => return Err(damaged()),
-    };
-    let (heads, classes) = (saved.heads as usize, saved.classes as usize);
-    let outputs = saved.heads.checked_mul(saved.classes).filter(|&outputs| outputs > 0);
-    let whole = rest.is_empty()
-        && outputs.is_some_and(|n| saved.weights.layer.fits(&saved.reader, saved.unit, n as usize))
-        && saved.weights.transitions.as_ref().is_none_or(|scores| {
-            heads == 1
-                && scores.len() == transition_count(classes)
-                && scores.iter().all(|x| x.is_finite())
-        });
-    if whole { Ok(Box::new(saved)) } else { Err(damaged()) }
+    Ok(Box::new(decode(bytes, |saved: &Saved| {
+        let (heads, classes) = (saved.heads as usize, saved.classes as usize);
+        let outputs = saved.heads.checked_mul(saved.classes).filter(|&outputs| outputs > 0);
+        outputs.is_some_and(|n| saved.weights.layer.fits(&saved.reader, saved.unit, n as usize))
+            && saved.weights.transitions.as_ref().is_none_or(|scores| {
+                heads == 1
+                    && scores.len() == transition_count(classes)
+                    && scores.iter().all(|x| x.is_finite())
+            })
+    })?))
 }
 
 impl Predictor for Saved<'_> {

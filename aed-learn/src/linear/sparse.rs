@@ -32,14 +32,14 @@ macro_rules! for_columns {
 
 /// One row of outputs for each feature, already multiplied by the feature's weight.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct SparseLayer {
+pub(crate) struct SparseLayer {
     bias: Vec<f32>,
     table: Vec<f32>,
 }
 
 /// What a backward pass needs of its forward pass.
 #[derive(Default)]
-pub(super) struct SparseTape {
+pub(crate) struct SparseTape {
     ids: Vec<u32>,
     /// Where each unit's features end, and their scale.
     units: Vec<(usize, f32)>,
