@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use aed_core::{Embedder, Silent, Texts, Unit};
+use aed_core::{Dataset, Embedder, Examples, Registry, Silent, Texts, Unit};
 use aed_neural::{Classifier, Encoder, EncoderOptions, Precision};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,6 +18,8 @@ struct Job {
     /// Whether the texts are sentences of words between spaces.
     #[serde(default)]
     words: bool,
+    #[serde(default)]
+    labels: Vec<u32>,
 }
 
 impl Job {
@@ -45,6 +47,22 @@ impl Job {
         Ok(json!(Vec::from_iter(classifier.predict(&self.inputs().0, &Silent)?)))
     }
 
+    /// Times the second epoch, so that the optimiser's memory exists already, as for the peer.
+    fn train(&self) -> Outcome {
+        let precision = if self.f32 { "f32" } else { "auto" };
+        let settings = [("encoder", &*self.model), ("precision", precision), ("batch", "32")];
+        let settings = settings.map(|(name, value)| (name.into(), value.into())).into();
+        let learner = Registry::linked()?.learner("transformer")?.create(&settings)?;
+        let (texts, unit) = self.inputs();
+        let classes = self.labels.iter().max().map_or(0, |&last| last as usize + 1);
+        let trainer = learner.prepare(Dataset::new(&texts, unit, classes))?;
+        let (mut model, items) = (trainer.start(0)?, Vec::from_iter(0..texts.len() as u32));
+        model.train_epoch(Examples::new(&items[..32], &self.labels), 0, 2, &Silent)?;
+        let started = Instant::now();
+        model.train_epoch(Examples::new(&items, &self.labels), 1, 2, &Silent)?;
+        Ok(json!({"seconds": started.elapsed().as_secs_f64()}))
+    }
+
     fn embed(&self) -> Outcome {
         let ((texts, unit), started) = (self.inputs(), Instant::now());
         let encoder = Encoder::open(&self.model, &self.options())?;
@@ -67,6 +85,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let answer = match job.kind.as_str() {
         "states" => job.states(),
         "classify" => job.classify(),
+        "train" => job.train(),
         "embed" => job.embed(),
         other => Err(format!("there is no job `{other}`").into()),
     };

@@ -34,9 +34,8 @@ impl Encoder {
         monitor: &dyn Monitor,
     ) -> Result<Self> {
         let folder = options.hub.locate(name_or_folder, monitor)?;
-        let mut model = Pretrained::open(&folder, options, Purpose::Predict)?;
+        let model = Pretrained::open(&folder, options, Purpose::Predict)?;
         let recipe = Recipe::read(&folder, model.config())?;
-        model.splitter.lower_case = recipe.lower_case;
         let words = Readout {
             context: Context::Document,
             layers: model.config().layers.div_ceil(2),

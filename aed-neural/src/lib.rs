@@ -2,6 +2,8 @@
 //!
 //! - [`Encoder`] embeds texts or words with BERT, DistilBERT, RoBERTa or XLM-R.
 //! - [`Classifier`] runs such a model that was already trained for some labels.
+//! - The learners `transformer` and `bilstm` join the [registry](aed_core::Registry) of any program
+//!   that links this crate.
 //!
 //! ```no_run
 //! use aed_core::{Embedder, Silent, Task, Texts, Unit};
@@ -12,14 +14,15 @@
 //! assert_eq!(encoder.embed(&texts, Unit::Text, &Silent)?.dim(), (2, 384));
 //! # Ok::<(), aed_core::Error>(())
 //! ```
-#![allow(dead_code, unused_imports)]
 
+mod bilstm;
 mod cache;
 mod choice;
 mod classifier;
 mod encoder;
 mod error;
 mod files;
+mod fine_tuning;
 mod kernel;
 mod layers;
 mod modules;
@@ -27,6 +30,9 @@ mod options;
 mod pretrained;
 mod readout;
 mod splitter;
+#[cfg(test)]
+mod tests;
+mod training;
 mod transformer;
 mod windows;
 

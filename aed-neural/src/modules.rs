@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::ModelError;
-use crate::files::{CONFIG, WEIGHTS, Weights, read_json, read_optional_json};
+use crate::files::{CONFIG, SENTENCE_CONFIG, WEIGHTS, Weights, read_json, read_optional_json};
 use crate::kernel::{Activation, Arithmetic};
 use crate::layers::Linear;
 use crate::readout::{Pooling, Readout};
@@ -33,25 +33,20 @@ struct Module {
 #[derive(Default, Deserialize)]
 struct Limits {
     max_seq_length: Option<usize>,
-    do_lower_case: Option<bool>,
 }
 
 /// How a model embeds a whole text: mean pooling, unless its folder says otherwise.
 pub(crate) struct Recipe {
     pub readout: Readout,
     pub normalise: bool,
-    pub lower_case: bool,
 }
 
 impl Recipe {
     pub fn read(folder: &Path, config: &Config) -> Result<Self, ModelError> {
-        let limits: Limits = read_optional_json(&folder.join("sentence_bert_config.json"))?;
+        let limits: Limits = read_optional_json(&folder.join(SENTENCE_CONFIG))?;
         let longest = limits.max_seq_length.unwrap_or(usize::MAX).clamp(8, config.longest_input());
-        let mut recipe = Self {
-            readout: Readout::new(Unit::Text, Pooling::Mean, longest),
-            normalise: false,
-            lower_case: limits.do_lower_case == Some(true),
-        };
+        let mut recipe =
+            Self { readout: Readout::new(Unit::Text, Pooling::Mean, longest), normalise: false };
         let list = folder.join("modules.json");
         for Module { path, class } in read_optional_json::<Vec<Module>>(&list)? {
             let folder = folder.join(path);

@@ -14,7 +14,7 @@ use tokenizers::pre_tokenizers::bert::BertPreTokenizer;
 use tokenizers::pre_tokenizers::byte_level::ByteLevel;
 
 use crate::ModelError;
-use crate::files::{TOKENIZERS, read_optional_json};
+use crate::files::{SENTENCE_CONFIG, TOKENIZERS, read_optional_json};
 
 /// What `tokenizer_config.json` adds to a bare vocabulary.
 #[derive(Default, Deserialize)]
@@ -33,7 +33,7 @@ pub(crate) struct Splitter {
     /// Stands for a word that has no pieces, such as an invisible character.
     unknown: u32,
     /// Whether the model wants text in lower case, beyond what its tokenizer does.
-    pub lower_case: bool,
+    lower_case: bool,
 }
 
 impl Splitter {
@@ -54,7 +54,9 @@ impl Splitter {
         let markers: [u32; 2] =
             markers.ok_or_else(|| ModelError::damaged(&file, "it has no start and end markers"))?;
         let unknown = id(["[UNK]", "<unk>"]).unwrap_or(markers[1]);
-        Ok(Self { tokenizer, markers, unknown, lower_case: false }.literal())
+        let sentences: Options = read_optional_json(&folder.join(SENTENCE_CONFIG))?;
+        let lower_case = sentences.do_lower_case == Some(true);
+        Ok(Self { tokenizer, markers, unknown, lower_case }.literal())
     }
 
     /// Makes `[SEP]` in a user's text mean those five characters. Saving does not keep this.
@@ -91,22 +93,27 @@ impl Splitter {
     ///
     /// Words are split one by one, so no piece ever straddles two of them.
     pub fn words(&self, texts: &Texts, most: usize) -> Result<RaggedArray<u32>> {
-        let (mut numbers, mut distinct) = (HashMap::default(), Vec::new());
-        let words = (0..texts.len()).flat_map(|item| texts.words(item));
-        let words = Vec::from_iter(words.map(|word| {
-            *numbers.entry(word).or_insert_with(|| {
-                distinct.push(word);
-                distinct.len() - 1
-            })
-        }));
+        let (words, distinct) = number_words(texts);
         let pieces = Self::split_all(distinct.len(), |word| {
             // Byte-level vocabularies mark the start of a word by the space before it.
             let mut pieces = self.split(&format!(" {}", distinct[word]))?;
             pieces.resize(pieces.len().clamp(1, most), self.unknown);
             Ok(pieces)
         })?;
-        Ok(words.into_iter().map(|word| pieces[word].iter().copied()).collect())
+        Ok(words.into_iter().map(|word| pieces[word as usize].iter().copied()).collect())
     }
+}
+
+/// The position of each word of a corpus among its distinct words, and those.
+pub(crate) fn number_words(texts: &Texts) -> (Vec<u32>, Vec<&str>) {
+    let (mut numbers, mut distinct) = (HashMap::default(), Vec::new());
+    let words = (0..texts.len()).flat_map(|item| texts.words(item)).map(|word| {
+        *numbers.entry(word).or_insert_with(|| {
+            distinct.push(word);
+            distinct.len() as u32 - 1
+        })
+    });
+    (words.collect(), distinct)
 }
 
 fn read(folder: &Path, files: &[&str], options: &Options) -> tokenizers::Result<Tokenizer> {

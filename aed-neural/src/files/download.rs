@@ -11,12 +11,12 @@ use tempfile::NamedTempFile;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::hub::{Hub, Repository, is_plain};
-use super::{CONFIG, TOKENIZERS, WEIGHTS};
+use super::{CONFIG, SENTENCE_CONFIG, TOKENIZERS, WEIGHTS};
 use crate::ModelError;
 use crate::transformer::Config;
 
 /// Small files that say how the model is meant to be used.
-const SETTINGS: [&str; 3] = ["tokenizer_config.json", "modules.json", "sentence_bert_config.json"];
+const SETTINGS: [&str; 3] = ["tokenizer_config.json", "modules.json", SENTENCE_CONFIG];
 
 /// What the hub says of one revision.
 #[derive(Deserialize)]

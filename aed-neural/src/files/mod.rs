@@ -14,6 +14,7 @@ pub(crate) use weights::{Tensors, Weights};
 use crate::ModelError;
 
 pub(crate) const CONFIG: &str = "config.json";
+pub(crate) const SENTENCE_CONFIG: &str = "sentence_bert_config.json";
 pub(crate) const WEIGHTS: &str = "model.safetensors";
 
 /// The ways to store a tokenizer, the best first.

@@ -108,7 +108,7 @@ impl Weights {
 
     fn check_shape(&self, name: &str, shape: &[usize]) -> Result<(), ModelError> {
         let found = &self.info(name)?.shape;
-        if found == shape && !shape.contains(&0) {
+        if found == shape && (shape.len() == 1 || !shape.contains(&0)) {
             return Ok(());
         }
         let problem =

@@ -75,8 +75,13 @@ impl Linear {
     }
 
     /// Adds to the gradient of the weights, from each shard's output gradient and inputs.
-    pub fn gather(&mut self, shards: &[(&[f32], &[f32])]) {
+    pub fn gather_weights(&mut self, shards: &[(&[f32], &[f32])]) {
         self.arithmetic.add_transposed(shards, self.inputs, self.weights.gradient());
+    }
+
+    /// The same, and to that of the bias.
+    pub fn gather(&mut self, shards: &[(&[f32], &[f32])]) {
+        self.gather_weights(shards);
         let bias = self.bias.gradient();
         vectorised(
             #[inline(always)]
@@ -89,14 +94,6 @@ impl Linear {
             },
         );
     }
-
-    /// Lays the weights out again after they have changed.
-    pub fn refresh(&mut self) {
-        self.forward.set_columns(&self.weights.values);
-        if let Some(backward) = &mut self.backward {
-            backward.set_rows(&self.weights.values, self.inputs);
-        }
-    }
 }
 
 impl Trainable for Linear {
@@ -107,6 +104,12 @@ impl Trainable for Linear {
     fn update(&mut self, update: Update) {
         self.weights.update(update);
         self.bias.update(update.without_decay());
-        self.refresh();
+    }
+
+    fn refresh(&mut self) {
+        self.forward.set_columns(&self.weights.values);
+        if let Some(backward) = &mut self.backward {
+            backward.set_rows(&self.weights.values, self.inputs);
+        }
     }
 }

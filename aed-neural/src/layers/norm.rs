@@ -16,8 +16,9 @@ pub(crate) struct NormTape {
     /// The branch; then the standardised sum; after the backward pass, the branch's gradient.
     pub branch: Vec<f32>,
     inverse_deviations: Vec<f32>,
-    scale_gradient: Vec<f32>,
-    shift_gradient: Vec<f32>,
+    /// For each sequence, its gradient of the scale and then of the shift. Keeping them apart makes
+    /// their sum the same however a batch is shared out among threads.
+    sums: Vec<f32>,
 }
 
 impl Norm {
@@ -42,38 +43,61 @@ impl Norm {
     }
 
     /// Turns the gradient of the output into that of the stream, and copies it to `tape.branch`.
-    pub fn backward(&self, gradient: &mut [f32], tape: &mut NormTape) {
+    pub fn backward(
+        &self,
+        lengths: impl Iterator<Item = usize>,
+        gradient: &mut [f32],
+        tape: &mut NormTape,
+    ) {
         let scale = &self.scale.values[..];
         let width = scale.len();
-        (tape.scale_gradient, tape.shift_gradient) = (vec![0.0; width], vec![0.0; width]);
         let rows = gradient.chunks_exact_mut(width).zip(tape.branch.chunks_exact_mut(width));
-        vectorised(
-            #[inline(always)]
-            || {
-                for ((gradient, standard), &inverse) in rows.zip(&tape.inverse_deviations) {
-                    add_scaled(&mut tape.shift_gradient, 1.0, gradient);
-                    let terms = gradient.iter_mut().zip(&*standard).zip(scale);
-                    for (total, ((gradient, standard), scale)) in
-                        tape.scale_gradient.iter_mut().zip(terms)
-                    {
-                        *total += *gradient * standard;
-                        *gradient *= scale;
+        let mut rows = rows.zip(&tape.inverse_deviations);
+        tape.sums.clear();
+        for length in lengths {
+            let start = tape.sums.len();
+            tape.sums.resize(start + 2 * width, 0.0);
+            let (scale_sum, shift_sum) = tape.sums[start..].split_at_mut(width);
+            vectorised(
+                #[inline(always)]
+                || {
+                    for ((gradient, standard), &inverse) in rows.by_ref().take(length) {
+                        add_scaled(shift_sum, 1.0, gradient);
+                        row_backward(gradient, standard, inverse, scale, scale_sum);
                     }
-                    let mean = sum(gradient) / width as f32;
-                    let along = dot(gradient, standard) / width as f32;
-                    for (gradient, standard) in gradient.iter_mut().zip(standard) {
-                        *gradient = (*gradient - mean - along * *standard) * inverse;
-                        *standard = *gradient;
-                    }
-                }
-            },
-        );
+                },
+            );
+        }
     }
 
     /// Adds one shard's share of the gradient of the weights.
     pub fn gather(&mut self, tape: &NormTape) {
-        add_scaled(self.scale.gradient(), 1.0, &tape.scale_gradient);
-        add_scaled(self.shift.gradient(), 1.0, &tape.shift_gradient);
+        let width = self.scale.values.len();
+        for sums in tape.sums.chunks_exact(2 * width) {
+            add_scaled(self.scale.gradient(), 1.0, &sums[..width]);
+            add_scaled(self.shift.gradient(), 1.0, &sums[width..]);
+        }
+    }
+}
+
+#[inline(always)]
+fn row_backward(
+    gradient: &mut [f32],
+    standard: &mut [f32],
+    inverse: f32,
+    scale: &[f32],
+    scale_sum: &mut [f32],
+) {
+    let terms = gradient.iter_mut().zip(&*standard).zip(scale);
+    for (total, ((gradient, standard), scale)) in scale_sum.iter_mut().zip(terms) {
+        *total += *gradient * standard;
+        *gradient *= scale;
+    }
+    let mean = sum(gradient) / scale.len() as f32;
+    let along = dot(gradient, standard) / scale.len() as f32;
+    for (gradient, standard) in gradient.iter_mut().zip(standard) {
+        *gradient = (*gradient - mean - along * *standard) * inverse;
+        *standard = *gradient;
     }
 }
 

@@ -6,10 +6,13 @@ const SECOND_DECAY: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
 
 /// Weights, with their gradient and Adam's two moments once training has begun.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+#[serde(transparent)]
 pub(crate) struct Parameter {
     pub values: Vec<f32>,
+    #[serde(skip)]
     gradient: Vec<f32>,
+    #[serde(skip)]
     moments: [Vec<f32>; 2],
 }
 
@@ -103,6 +106,9 @@ impl Update {
 pub(crate) trait Trainable: Send {
     fn parameters(&mut self) -> Vec<&mut Parameter>;
 
+    /// Follows a change to the values.
+    fn refresh(&mut self) {}
+
     fn squared_gradient(&mut self) -> f32 {
         self.parameters().iter().map(|parameter| parameter.squared_length()).sum()
     }
@@ -144,6 +150,9 @@ impl AdamW {
             correction: (1.0 - SECOND_DECAY.powi(self.steps)).sqrt().recip(),
             shrink: 1.0 - rate * self.decay,
         };
-        parallel::map(parts, |(part, factor)| part.update(update.times(factor)));
+        parallel::map(parts, |(part, factor)| {
+            part.update(update.times(factor));
+            part.refresh();
+        });
     }
 }

@@ -25,10 +25,10 @@ impl Table {
         &self.rows.values[self.range(id)]
     }
 
-    /// Adds to the gradient of one row.
-    pub fn gather(&mut self, id: usize, gradient: &[f32]) {
+    /// Adds `factor` times `gradient` to that of one row.
+    pub fn gather(&mut self, id: usize, factor: f32, gradient: &[f32]) {
         let range = self.range(id);
-        add_scaled(&mut self.rows.gradient()[range], 1.0, gradient);
+        add_scaled(&mut self.rows.gradient()[range], factor, gradient);
         self.used.push(id);
     }
 

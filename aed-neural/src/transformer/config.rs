@@ -83,17 +83,17 @@ impl Config {
         }
         let config =
             Self::deserialize(json).map_err(|error| ModelError::unsupported(file, error))?;
-        let sizes = [config.width, config.inner_width, config.vocabulary, config.positions];
-        let possible = sizes.iter().all(|size| (1..1 << 24).contains(size))
-            && (1..=1000).contains(&config.layers)
-            && config.width.is_multiple_of(config.heads)
-            && config.longest_input() >= 8
-            && config.epsilon > 0.0;
-        if possible {
-            Ok(config)
-        } else {
-            Err(ModelError::damaged(file, "its sizes do not fit together"))
-        }
+        let misfit = || ModelError::damaged(file, "its sizes do not fit together");
+        Some(config).filter(Self::is_possible).ok_or_else(misfit)
+    }
+
+    pub fn is_possible(&self) -> bool {
+        let sizes = [self.width, self.inner_width, self.vocabulary, self.positions];
+        sizes.iter().all(|size| (1..1 << 24).contains(size))
+            && (1..=1000).contains(&self.layers)
+            && self.width.is_multiple_of(self.heads)
+            && self.longest_input() >= 8
+            && self.epsilon > 0.0
     }
 
     /// RoBERTa counts positions from one past its padding id.

@@ -111,7 +111,7 @@ impl Layer {
         spare: &mut [Vec<f32>; 2],
     ) {
         let ([project, merge, up, down], [inner, context]) = (&self.linears, spare);
-        self.norms[1].backward(gradient, &mut tape.norms[1]);
+        self.norms[1].backward(place.batch.lengths(), gradient, &mut tape.norms[1]);
         place.drop_out(1, &mut tape.norms[1].branch);
         down.backward(&tape.norms[1].branch, inner);
         vectorised(
@@ -120,7 +120,7 @@ impl Layer {
         );
         up.add_backward(&tape.slopes, gradient);
 
-        self.norms[0].backward(gradient, &mut tape.norms[0]);
+        self.norms[0].backward(place.batch.lengths(), gradient, &mut tape.norms[0]);
         place.drop_out(0, &mut tape.norms[0].branch);
         merge.backward(&tape.norms[0].branch, context);
         for (attention, [projected, rows]) in place.attentions() {

@@ -36,6 +36,10 @@ impl<'a> Batch<'a> {
         })
     }
 
+    fn lengths(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().map(|sequence| sequence.pieces.len())
+    }
+
     /// The position and the piece of each row.
     fn pieces(&self) -> impl Iterator<Item = (usize, usize)> {
         self.0.iter().flat_map(|one| one.pieces.iter().map(|&piece| piece as usize).enumerate())
@@ -108,7 +112,7 @@ impl Transformer {
             weights.backward(place, stream, values, scratch, spare);
         }
         batch.drop_out(0, stream, self.config.width);
-        self.norm.backward(stream, embedded);
+        self.norm.backward(batch.lengths(), stream, embedded);
     }
 
     /// Adds the gradient of all weights from the tapes of backward passes.
@@ -131,8 +135,8 @@ impl Transformer {
             for ((position, piece), row) in
                 batch.pieces().zip(tape.stream.chunks(self.config.width))
             {
-                self.positions.gather(position, row);
-                pieces.gather(piece, row);
+                self.positions.gather(position, 1.0, row);
+                pieces.gather(piece, 1.0, row);
             }
         }
     }
