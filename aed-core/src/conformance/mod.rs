@@ -102,6 +102,26 @@ pub fn check_with(factory: &dyn DetectorFactory, values: &SettingValues) -> Resu
     verdict(problems)
 }
 
+/// Checks that a detector ranks every planted error of the ordinary samples above every right
+/// label, and that a flagger flags only errors. This is no part of the contract, since a detector
+/// may look for something else; it is a first test for one that uses the given labels.
+pub fn check_finds_errors(factory: &dyn DetectorFactory) -> Result<(), Failures> {
+    let finds = |task| -> crate::Result<bool> {
+        let sample = Sample::new(task, Case::Ordinary)?;
+        let found = sample.run(&factory.create(&SettingValues::new())?, 0)?;
+        let errors = sample.errors();
+        let scores = |wrong| found.scores.iter().zip(&errors).filter(move |pair| *pair.1 == wrong);
+        let ranked = scores(true).all(|wrong| scores(false).all(|right| wrong.0 > right.0));
+        let mut flags = found.flagged.iter().flatten().zip(&errors);
+        Ok(ranked && flags.all(|(&flagged, &wrong)| wrong || !flagged))
+    };
+    verdict(factory.tasks().iter().filter_map(|&task| match finds(task) {
+        Ok(true) => None,
+        Ok(false) => Some(format!("{}, {task}: a right label outranks an error", factory.name())),
+        Err(error) => Some(format!("{}, {task}: {error}", factory.name())),
+    }))
+}
+
 fn verdict(problems: impl IntoIterator<Item = String>) -> Result<(), Failures> {
     let problems = Vec::from_iter(problems);
     if problems.is_empty() { Ok(()) } else { Err(Failures(problems)) }

@@ -9,7 +9,8 @@
 //!
 //! **Departures.** Items without votes get the classifier's probabilities. A tied majority goes to
 //! the classifier's choice, and then to the lowest label. If no item has two votes, the weights are
-//! judged on all items, and the annotators count as reliable.
+//! judged on all items, and the annotators count as reliable. The label is the best of the final
+//! posterior, where cleanlab keeps that of its first pass.
 
 use aed_core::{Error, Probabilities, Result};
 use aed_math::vector::argmax;
@@ -44,34 +45,19 @@ pub fn fit<F: Copy + Into<f64>>(
         Probabilities::check_row(item, row.iter().copied())?;
         row.mapv_inplace(|value| value.clamp(0.0, 1.0));
     }
-    let Judgement { agreement, baseline_error, model_error } = judge(ballots, &table);
-    let merit = |error: f64| (1.0 - error / baseline_error).max(FLOOR);
-    let annotator_weights = Vec::from_iter(peer_agreement(ballots).iter().map(|a| merit(1.0 - a)));
-    let votes_per_item = mean(
-        (0..ballots.len())
-            .map(|item| ballots.of_item(item).votes.len() as f64)
-            .filter(|&n| n > 0.0),
-    )
-    .unwrap_or(1.0);
-    let model_weight = merit(model_error) * votes_per_item.sqrt();
-    let elsewhere = (1.0 - agreement) / (ballots.classes() - 1).max(1) as f64;
-    for (item, mut row) in table.rows_mut().into_iter().enumerate() {
-        let pattern = ballots.of_item(item);
-        let weight: f64 = pattern.votes.iter().map(|vote| annotator_weights[vote.0 as usize]).sum();
-        row.mapv_inplace(|p| p * model_weight + weight * elsewhere);
-        for &(annotator, label) in pattern.votes {
-            row[label as usize] += annotator_weights[annotator as usize] * (agreement - elsewhere);
-        }
-        row /= model_weight + weight;
-        if let Some(label) = pattern.control {
-            row.fill(0.0);
-            row[label] = 1.0;
-        }
-    }
-    let crowd_weight = mean(annotator_weights.iter().copied()).unwrap_or(0.0) * votes_per_item;
-    let competence = quality(ballots, &table, model_weight / (model_weight + crowd_weight));
-    let consensus = Consensus::new(table, (0..ballots.len() as u32).collect(), competence);
-    Ok(Crowdlab { consensus, model_weight, annotator_weights })
+    let shares = ballots.shares();
+    let majority = ballots.pattern_numbers().iter().zip(table.rows()).map(|(&pattern, row)| {
+        argmax(&Vec::from_iter(shares.row(pattern as usize).iter().zip(row)))
+    });
+    // The weights are judged against the majority, and then again against the labels that gives.
+    let first = Weights::judge(ballots, &table, &Vec::from_iter(majority));
+    let weights = Weights::judge(ballots, &table, &best_labels(&first.blend(ballots, &table)));
+    let posteriors = weights.blend(ballots, &table);
+    let Weights { model, annotators, .. } = weights;
+    let crowd = mean(annotators.iter().copied()).unwrap_or(0.0) * votes_per_item(ballots);
+    let competence = quality(ballots, &posteriors, model / (model + crowd));
+    let consensus = Consensus::new(posteriors, (0..ballots.len() as u32).collect(), competence);
+    Ok(Crowdlab { consensus, model_weight: model, annotator_weights: annotators })
 }
 
 impl Crowdlab {
@@ -97,29 +83,66 @@ fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     (count > 0).then(|| sum / f64::from(count))
 }
 
-/// How the votes, a constant guess and the classifier fare against the majority.
-struct Judgement {
-    agreement: f64,
-    baseline_error: f64,
-    model_error: f64,
+fn best_labels(table: &Array2<f64>) -> Vec<usize> {
+    table.rows().into_iter().map(|row| argmax(row.to_slice().unwrap_or_default())).collect()
 }
 
-fn judge(ballots: &Ballots, table: &Array2<f64>) -> Judgement {
-    let least_votes = if ballots.patterns().any(|p| p.votes.len() > 1) { 2 } else { 1 };
-    let (shares, mut wins) = (ballots.shares(), vec![0.0; ballots.classes()]);
-    let (mut agreement, mut misses) = (0.0, 0.0);
-    for (item, &pattern) in ballots.pattern_numbers().iter().enumerate() {
-        if ballots.of_item(item).votes.len() >= least_votes {
-            let (shares, row) = (shares.row(pattern as usize), table.row(item));
-            let winner = argmax(&Vec::from_iter(shares.iter().zip(row)));
-            wins[winner] += 1.0;
-            agreement += shares[winner];
-            misses += f64::from(argmax(row.to_slice().unwrap_or_default()) != winner);
+/// The mean over the items that have any.
+fn votes_per_item(ballots: &Ballots) -> f64 {
+    let counts = (0..ballots.len()).map(|item| ballots.of_item(item).votes.len() as f64);
+    mean(counts.filter(|&count| count > 0.0)).unwrap_or(1.0)
+}
+
+struct Weights {
+    /// The mean share of an item's votes that go to its label.
+    agreement: f64,
+    model: f64,
+    annotators: Vec<f64>,
+}
+
+impl Weights {
+    /// From how the votes, a constant guess and the classifier fare against some labels.
+    fn judge(ballots: &Ballots, table: &Array2<f64>, labels: &[usize]) -> Self {
+        let least_votes = if ballots.patterns().any(|p| p.votes.len() > 1) { 2 } else { 1 };
+        let (mut wins, mut agreement, mut misses) = (vec![0.0; ballots.classes()], 0.0, 0.0);
+        for (item, (&label, predicted)) in labels.iter().zip(best_labels(table)).enumerate() {
+            let votes = ballots.of_item(item).votes;
+            if votes.len() >= least_votes {
+                wins[label] += 1.0;
+                agreement +=
+                    mean(votes.iter().map(|v| (v.1 as usize == label).into())).unwrap_or(0.0);
+                misses += f64::from(predicted != label);
+            }
+        }
+        let items = wins.iter().sum::<f64>().max(1.0);
+        let baseline_error = (1.0 - wins[argmax(&wins)] / items).max(FLOOR);
+        let merit = |error: f64| (1.0 - error / baseline_error).max(FLOOR);
+        Self {
+            agreement: agreement / items,
+            model: merit(misses / items) * votes_per_item(ballots).sqrt(),
+            annotators: peer_agreement(ballots).iter().map(|share| merit(1.0 - share)).collect(),
         }
     }
-    let items = wins.iter().sum::<f64>().max(1.0);
-    let baseline_error = (1.0 - wins[argmax(&wins)] / items).max(FLOOR);
-    Judgement { agreement: agreement / items, baseline_error, model_error: misses / items }
+
+    /// The weighted mean of the classifier's probabilities and the votes.
+    fn blend(&self, ballots: &Ballots, table: &Array2<f64>) -> Array2<f64> {
+        let elsewhere = (1.0 - self.agreement) / (ballots.classes() - 1).max(1) as f64;
+        let mut posteriors = table * self.model;
+        for (item, mut row) in posteriors.rows_mut().into_iter().enumerate() {
+            let (pattern, mut total) = (ballots.of_item(item), 0.0);
+            for &(annotator, label) in pattern.votes {
+                let weight = self.annotators[annotator as usize];
+                row[label as usize] += weight * (self.agreement - elsewhere);
+                total += weight;
+            }
+            row.mapv_inplace(|sum| (sum + total * elsewhere) / (self.model + total));
+            if let Some(label) = pattern.control {
+                row.fill(0.0);
+                row[label] = 1.0;
+            }
+        }
+        posteriors
+    }
 }
 
 /// The share of the other votes on an annotator's items that agree with theirs; the mean of that
