@@ -14,7 +14,8 @@ const NAME: &str = "borda-count";
 
 /// The sum of each instance's ranks. Pass `table.rows()` for a table of scorers × instances.
 pub fn score<'a>(members: impl IntoIterator<Item = ArrayView1<'a, f64>>) -> Result<Vec<f64>> {
-    let mut ranks = parallel::try_map(members, |scores| mean_ranks(&scores.to_vec()))?.into_iter();
+    let mut ranks =
+        parallel::try_map(members, |scores| checked_ranks(&scores.to_vec()))?.into_iter();
     let first =
         ranks.next().ok_or_else(|| Error::Input("there are no scores to combine".into()))?;
     ranks.try_fold(first, |mut sums, ranks| {
@@ -24,16 +25,11 @@ pub fn score<'a>(members: impl IntoIterator<Item = ArrayView1<'a, f64>>) -> Resu
     })
 }
 
-fn mean_ranks(scores: &[f64]) -> Result<Vec<f64>> {
+fn checked_ranks(scores: &[f64]) -> Result<Vec<f64>> {
     if let Some(row) = scores.iter().position(|score| score.is_nan()) {
         return Err(Error::row(row, "a score is NaN"));
     }
-    let (mut ranks, mut below) = (vec![0.0; scores.len()], 0);
-    for tied in ranking::ascending(scores).chunk_by(|&a, &b| scores[a] == scores[b]) {
-        tied.iter().for_each(|&row| ranks[row] = below as f64 + (tied.len() + 1) as f64 / 2.0);
-        below += tied.len();
-    }
-    Ok(ranks)
+    Ok(ranking::mean_ranks(scores))
 }
 
 struct BordaCount(Vec<String>);

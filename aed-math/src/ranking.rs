@@ -13,6 +13,16 @@ pub fn ascending_among(values: &[f64], indices: impl IntoIterator<Item = usize>)
     keyed.into_iter().map(|(_, index)| index).collect()
 }
 
+/// The rank of each value, from 1 for the lowest. Equal values share their mean rank.
+pub fn mean_ranks(values: &[f64]) -> Vec<f64> {
+    let (mut ranks, mut below) = (vec![0.0; values.len()], 0);
+    for tied in ascending(values).chunk_by(|&a, &b| values[a] == values[b]) {
+        tied.iter().for_each(|&index| ranks[index] = below as f64 + (tied.len() + 1) as f64 / 2.0);
+        below += tied.len();
+    }
+    ranks
+}
+
 /// Scores that put every flagged instance above the others, and order each group by a suspicion
 /// from 0 to 1.
 pub fn flags_first(flagged: &[bool], suspicion: impl IntoIterator<Item = f64>) -> Vec<f64> {
