@@ -20,6 +20,7 @@
 //! ```
 
 pub mod baseline;
+pub mod bayes;
 pub mod calibration;
 pub mod chain;
 pub mod embedder;

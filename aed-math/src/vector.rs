@@ -95,6 +95,19 @@ pub fn exp(x: f32) -> f32 {
     series * f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
 }
 
+/// ln x within a few units in the last place, without branches. Below 1e-38 it gives about −87.
+#[inline(always)]
+pub fn ln(x: f32) -> f32 {
+    // x = 2ᵖ·m with m between √½ and √2, where the series in (m − 1)/(m + 1) is short.
+    let bits = x.max(f32::MIN_POSITIVE).to_bits() as i32;
+    let power = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let m = f32::from_bits((bits - (power << 23)) as u32);
+    let s = (m - 1.0) / (m + 1.0);
+    let t = s * s;
+    let series = 2.0 + t * (2.0 / 3.0 + t * (2.0 / 5.0 + t * (2.0 / 7.0 + t * (2.0 / 9.0))));
+    power as f32 * std::f32::consts::LN_2 + s * series
+}
+
 /// Turns logits into probabilities, and returns the logarithm of their normaliser.
 #[inline(always)]
 pub fn softmax(values: &mut [f32]) -> f32 {
@@ -114,6 +127,14 @@ mod tests {
         for x in (-8700..8800).map(|hundredths| hundredths as f32 / 100.0) {
             assert!((exp(x) / x.exp() - 1.0).abs() < 5e-7, "{x}");
         }
+    }
+
+    #[test]
+    fn ln_matches_the_standard_library() {
+        for x in (-8700..8800).map(|hundredths| (hundredths as f32 / 100.0).exp()) {
+            assert!((ln(x) - x.ln()).abs() <= 5e-7 * x.ln().abs(), "{x}");
+        }
+        assert!(ln(0.0).is_finite());
     }
 
     #[test]

@@ -37,6 +37,11 @@ pub struct FeatureOptions {
     pub neighbours: f32,
     /// The weight of a token's other occurrences in its document; 0 leaves them out.
     pub document: f32,
+    /// The power of its inverse document frequency that a feature's weight is multiplied by.
+    pub rarity: f32,
+    /// Whether the features that are left out still count towards a row's length. A row of mostly
+    /// unknown words is then short, and a model is less sure of it.
+    pub count_unknown: bool,
     /// A feature that occurs in fewer rows is left out.
     pub min_count: u32,
     /// At most this many features are kept, the commonest ones.
@@ -51,6 +56,8 @@ impl Default for FeatureOptions {
             character_lengths: (3, 4),
             neighbours: 1.0,
             document: 0.5,
+            rarity: 1.0,
+            count_unknown: false,
             min_count: 2,
             max_features: 1 << 20,
         }
@@ -58,8 +65,22 @@ impl Default for FeatureOptions {
 }
 
 impl FeatureOptions {
-    fn weight(&self, group: Group) -> f32 {
-        match group {
+    /// The features that serve a linear model best.
+    pub fn for_linear(unit: Unit) -> Self {
+        let usual = Self { count_unknown: true, ..Self::default() };
+        match unit {
+            Unit::Text => Self { pairs: 1.0, characters: 0.4, rarity: 1.3, ..usual },
+            Unit::Token => Self { neighbours: 1.2, document: 0.7, rarity: 0.2, ..usual },
+        }
+    }
+
+    /// The factor for a feature that `count` of `total` rows have.
+    fn rarity_factor(&self, count: u32, total: usize) -> f32 {
+        (1.0 + ((1.0 + total as f32) / (1.0 + count as f32)).ln()).powf(self.rarity)
+    }
+
+    fn weight(&self, key: u64) -> f32 {
+        match Group::of(key) {
             Group::Word | Group::Shape => 1.0,
             Group::Pair => self.pairs,
             Group::Characters => self.characters,
@@ -76,6 +97,8 @@ pub struct Featuriser {
     options: FeatureOptions,
     /// The key and weight of each feature, commonest first.
     features: Vec<(u64, f32)>,
+    /// The rarity factor of the features that were left out.
+    unknown: f32,
     casing: token::Casing,
 }
 
@@ -83,20 +106,22 @@ impl Featuriser {
     /// Learns the features of `texts`, and gives one row for each text or token.
     pub fn fit(texts: &Texts, unit: Unit, options: FeatureOptions) -> (Self, SparseRows) {
         let casing = token::Casing::count(texts, unit);
-        let mut fitted = Self { unit, options, features: Vec::new(), casing };
+        let mut fitted = Self { unit, options, features: Vec::new(), unknown: 0.0, casing };
         let extracted = fitted.extract(texts);
         let counts = extracted.counts();
-        let weight = |id: usize| options.weight(Group::of(extracted.keys[id]));
+        let weight = |id: usize| options.weight(extracted.keys[id]);
         let useful = |&id: &usize| counts[id] >= options.min_count.max(1) && weight(id) > 0.0;
         let mut kept = Vec::from_iter((0..counts.len()).filter(useful));
         kept.sort_by_key(|&id| Reverse(counts[id]));
         kept.truncate(options.max_features);
 
-        let total = extracted.len() as f32;
+        if options.count_unknown {
+            fitted.unknown = options.rarity_factor(1, extracted.len());
+        }
         let mut numbers = vec![None; counts.len()];
         for (number, id) in (0..).zip(kept) {
             numbers[id] = Some(number);
-            let rarity = 1.0 + ((1.0 + total) / (1.0 + counts[id] as f32)).ln();
+            let rarity = options.rarity_factor(counts[id], extracted.len());
             fitted.features.push((extracted.keys[id], weight(id) * rarity));
         }
         let rows = fitted.finish(extracted, &numbers);
@@ -130,6 +155,11 @@ impl Featuriser {
 
     fn finish(&self, extracted: Extracted, numbers: &[Option<u32>]) -> SparseRows {
         let weights = self.features.iter().map(|(_, weight)| *weight).collect();
-        SparseRows::renumber(extracted, numbers, weights)
+        let entry = |(number, &key): (&Option<u32>, &u64)| match *number {
+            Some(number) => (number, self.features[number as usize].1),
+            None => (rows::DROPPED, self.options.weight(key) * self.unknown),
+        };
+        let entries = Vec::from_iter(numbers.iter().zip(&extracted.keys).map(entry));
+        SparseRows::renumber(extracted, &entries, weights)
     }
 }

@@ -1,9 +1,12 @@
 use super::keys::Extracted;
 
+/// The new number of a feature that is left out.
+pub(super) const DROPPED: u32 = u32::MAX;
+
 /// One set of features for each text or token.
 ///
 /// A feature's value in a row is its weight (higher for rare ones) times the row's scale, which
-/// gives the row unit length. Feature numbers rise as features get rarer.
+/// gives the row unit length (see `count_unknown`). Feature numbers rise as features get rarer.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SparseRows {
     ids: Vec<u32>,
@@ -13,21 +16,18 @@ pub struct SparseRows {
 }
 
 impl SparseRows {
-    /// Keeps the features that have a new number, in place.
-    pub(super) fn renumber(rows: Extracted, numbers: &[Option<u32>], weights: Vec<f32>) -> Self {
+    /// Works in place. `table` has the new number and the weight of each extracted feature.
+    pub(super) fn renumber(rows: Extracted, table: &[(u32, f32)], weights: Vec<f32>) -> Self {
         let Extracted { mut ids, ends, .. } = rows;
-        let with_square = |id: u32| (id, weights[id as usize].powi(2));
-        let table =
-            Vec::from_iter(numbers.iter().map(|id| id.map_or((u32::MAX, 0.0), with_square)));
         let (mut offsets, mut scales) = (vec![0], Vec::with_capacity(ends.len()));
         let (mut start, mut kept) = (0, 0);
         for end in ends {
             let mut squares = 0.0;
             for at in std::mem::replace(&mut start, end)..end {
-                let (id, square) = table[ids[at] as usize];
+                let (id, weight) = table[ids[at] as usize];
                 ids[kept] = id;
-                kept += usize::from(id != u32::MAX);
-                squares += square;
+                kept += usize::from(id != DROPPED);
+                squares += weight * weight;
             }
             offsets.push(kept);
             scales.push(if squares > 0.0 { squares.sqrt().recip() } else { 0.0 });

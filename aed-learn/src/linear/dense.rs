@@ -94,7 +94,7 @@ impl DenseLayer {
         let (dimensions, columns) = (vectors.ncols(), vectors.ncols() + 1);
         tape.columns = columns;
         // A large constant input lets the bias keep up with all the other weights together.
-        tape.inputs.resize(units.len() * columns, (dimensions as f32).sqrt() / 2.0);
+        tape.inputs.resize(units.len() * columns, 2.0 * (dimensions as f32).sqrt());
         tape.noise.resize(dimensions, 0);
         vectorised(
             #[inline(always)]

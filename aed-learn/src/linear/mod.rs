@@ -33,7 +33,7 @@ pub struct LinearOptions {
     /// The share of the features hidden at each step.
     pub dropout: Option<f32>,
     /// The features, unless the dataset has embeddings.
-    pub features: FeatureOptions,
+    pub features: Option<FeatureOptions>,
 }
 
 const SETTINGS: &[Setting] = &[
@@ -50,35 +50,43 @@ const SETTINGS: &[Setting] = &[
 ];
 
 impl LinearOptions {
-    fn from_settings(settings: &Settings) -> Result<Self> {
-        let usual = FeatureOptions::default();
+    fn from_settings(settings: &Settings, unit: Unit) -> Result<Self> {
+        let usual = FeatureOptions::for_linear(unit);
         Ok(Self {
             epochs: settings.number_or_auto("epochs", 1..=10_000)?,
             rate: settings.number_or_auto("rate", 1e-6..=100.0)?,
             dropout: settings.number_or_auto("dropout", 0.0..=0.9)?,
-            features: FeatureOptions {
+            features: Some(FeatureOptions {
                 pairs: settings.number_or_auto("pairs", 0.0..=10.0)?.unwrap_or(usual.pairs),
                 characters: settings
                     .number_or_auto("characters", 0.0..=10.0)?
                     .unwrap_or(usual.characters),
                 min_count: settings.number("min-count", 1..=1_000_000)?,
                 ..usual
-            },
+            }),
         })
     }
 
     fn schedule(&self, dataset: Dataset) -> Result<Schedule> {
+        // In a large corpus, each feature comes round often enough in fewer passes.
+        let units = dataset.unit_count();
+        let epochs = |most: usize, plenty: usize| {
+            (most as f32 * (plenty as f32 / units.max(plenty) as f32).sqrt()).ceil().max(2.0)
+                as usize
+        };
         let usual = match (dataset.inputs.embeddings, dataset.unit) {
             (Some(_), _) => {
-                let batch = (dataset.unit_count() / 64).clamp(8, 128);
-                let epochs = if dataset.unit_count() < 30_000 { 6 } else { 3 };
-                Schedule { epochs, rate: 1.0, dropout: 0.2, batch }
+                let batch = (units / 64).clamp(8, 128);
+                Schedule { epochs: epochs(6, 20_000), rate: 0.4, dropout: 0.2, batch }
             }
             (None, Unit::Text) => {
-                let rate = 0.5 * (dataset.classes as f32).log2().max(2.0);
-                Schedule { epochs: 5, rate, dropout: 0.0, batch: 4 }
+                // The more outputs there are, the fewer examples each has to learn from.
+                let rate = 0.7 * ((dataset.heads * dataset.classes) as f32).log2().max(1.0);
+                Schedule { epochs: epochs(5, 50_000), rate, dropout: 0.4, batch: 4 }
             }
-            (None, Unit::Token) => Schedule { epochs: 6, rate: 1.5, dropout: 0.2, batch: 8 },
+            (None, Unit::Token) => {
+                Schedule { epochs: epochs(9, 100_000), rate: 1.2, dropout: 0.5, batch: 8 }
+            }
         };
         let schedule = Schedule {
             epochs: self.epochs.unwrap_or(usual.epochs),
@@ -109,8 +117,9 @@ impl LinearOptions {
             return Err(Error::Unsupported("a CRF learns one label for each token".into()));
         }
         let schedule = self.schedule(dataset)?;
-        let max_features = self.features.max_features.min(MOST_WEIGHTS / outputs);
-        let features = FeatureOptions { max_features, ..self.features };
+        let features = self.features.unwrap_or(FeatureOptions::for_linear(dataset.unit));
+        let max_features = features.max_features.min(MOST_WEIGHTS / outputs);
+        let features = FeatureOptions { max_features, ..features };
         let (reader, table) = Reader::fit(dataset.inputs, dataset.unit, features)?;
         Ok(Box::new(LinearTrainer { dataset, reader, table, schedule, chained }))
     }
@@ -144,7 +153,10 @@ macro_rules! linear_learner {
                 slow: false,
             },
             settings: SETTINGS,
-            build: |settings| Ok(Box::new($type(LinearOptions::from_settings(settings)?))),
+            build: |settings| {
+                let unit = if $tasks[0].is_sequence() { Unit::Token } else { Unit::Text };
+                Ok(Box::new($type(LinearOptions::from_settings(settings, unit)?)))
+            },
         });
     };
 }

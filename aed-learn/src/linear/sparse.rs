@@ -2,6 +2,7 @@
 
 use aed_math::random::Rng;
 use aed_math::vector::{self, vectorised};
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use rand::Rng as _;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ use crate::features::SparseRows;
 /// A unit whose gradient is nowhere larger than this is not worth an update.
 const NEGLIGIBLE: f32 = 2e-3;
 /// The bias learns like a feature of this squared value.
-const BIAS_RATE: f32 = 0.02;
+const BIAS_RATE: f32 = 0.01;
 
 /// Calls a kernel for runs of columns that fit in registers, until a row of `stride` is covered.
 macro_rules! for_columns {
@@ -34,8 +35,20 @@ macro_rules! for_columns {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SparseLayer {
     bias: Vec<f32>,
-    table: Vec<f32>,
+    table: Vec<Line>,
 }
+
+/// Training waits on memory, and a row that straddles two cache lines would double the wait.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[repr(C, align(64))]
+struct Line([f32; 16]);
+
+// SAFETY: sixteen floats fill the 64 bytes without padding, and any bits are a valid float.
+#[allow(unsafe_code)]
+unsafe impl Zeroable for Line {}
+// SAFETY: as above.
+#[allow(unsafe_code)]
+unsafe impl Pod for Line {}
 
 /// What a backward pass needs of its forward pass.
 #[derive(Default)]
@@ -53,13 +66,18 @@ fn stride(outputs: usize) -> usize {
 
 impl SparseLayer {
     pub fn new(features: usize, outputs: usize) -> Self {
-        Self { bias: vec![0.0; outputs], table: vec![0.0; features * stride(outputs)] }
+        let lines = (features * stride(outputs)).div_ceil(16);
+        Self { bias: vec![0.0; outputs], table: vec![Line::zeroed(); lines] }
     }
 
     pub fn fits(&self, features: usize, outputs: usize) -> bool {
         self.bias.len() == outputs
-            && Some(self.table.len()) == features.checked_mul(stride(outputs))
-            && self.table.iter().chain(&self.bias).all(|weight| weight.is_finite())
+            && Some(self.table.len())
+                == features.checked_mul(stride(outputs)).map(|all| all.div_ceil(16))
+            && cast_slice::<_, f32>(&self.table)
+                .iter()
+                .chain(&self.bias)
+                .all(|weight| weight.is_finite())
     }
 
     pub fn forward(
@@ -85,7 +103,10 @@ impl SparseLayer {
                         scale /= 1.0 - *share;
                     }
                     tape.units.push((tape.ids.len(), scale));
-                    for_columns!(stride, gather(&self.table, &tape.ids[start..], &mut tape.row));
+                    for_columns!(
+                        stride,
+                        gather(cast_slice(&self.table), &tape.ids[start..], &mut tape.row)
+                    );
                     for ((logit, sum), bias) in logits.iter_mut().zip(&tape.row).zip(&self.bias) {
                         *logit = bias + scale * sum;
                     }
@@ -118,7 +139,10 @@ impl SparseLayer {
                         .iter_mut()
                         .zip(gradient)
                         .for_each(|(step, g)| *step = -rate * scale * g);
-                    for_columns!(stride, scatter(&mut self.table, ids, rows.weights(), &tape.row));
+                    for_columns!(
+                        stride,
+                        scatter(cast_slice_mut(&mut self.table), ids, rows.weights(), &tape.row)
+                    );
                 }
             },
         );
