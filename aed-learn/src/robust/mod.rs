@@ -8,7 +8,7 @@
 //! let texts = Texts::from_texts(["play jazz", "play rock", "rain today", "rain tonight"]);
 //! let (registry, defaults) = (Registry::linked()?, SettingValues::new());
 //! let learner = registry.learner("fasttext")?;
-//! let remedy = Remedy::new(Method::RobustLoss, learner, &defaults)?;
+//! let remedy = Remedy::new(Method::RobustLoss, learner.abilities, &defaults)?;
 //! let trainer = learner.create(&defaults)?.prepare(Dataset::new(&texts, Unit::Text, 2))?;
 //! let examples = Examples::new(&[0, 1, 2, 3], &[0, 0, 1, 1]);
 //! let mut labels = Vec::new();
@@ -32,7 +32,7 @@ mod training;
 use std::fmt;
 use std::str::FromStr;
 
-use aed_core::{Error, LearnerSpec, Result, Setting, SettingValues, Settings, Trainer};
+use aed_core::{Abilities, Error, Result, Setting, SettingValues, Settings, Trainer};
 use serde::{Deserialize, Serialize};
 
 use limit::{Distance, Limit};
@@ -88,11 +88,11 @@ impl Method {
     }
 
     /// Whether it works with a learner.
-    pub fn suits(self, learner: &LearnerSpec) -> bool {
+    pub fn suits(self, learner: Abilities) -> bool {
         match self {
             Self::None => true,
-            Self::EarlyStopping => learner.abilities.epochs,
-            _ => learner.abilities.any_loss,
+            Self::EarlyStopping => learner.epochs,
+            _ => learner.any_loss,
         }
     }
 }
@@ -192,19 +192,18 @@ impl Remedy {
 
     /// Checks a user's values for [`SETTINGS`](Self::SETTINGS), and that the method suits the
     /// learner.
-    pub fn new(method: Method, learner: &LearnerSpec, values: &SettingValues) -> Result<Self> {
+    pub fn new(method: Method, learner: Abilities, values: &SettingValues) -> Result<Self> {
         if !method.suits(learner) {
             let suitable = Method::ALL.iter().filter(|method| method.suits(learner));
             let names = Vec::from_iter(suitable.map(|method| method.name())).join(", ");
             return Err(Error::Unsupported(format!(
-                "the learner `{}` cannot train with `{method}`; it can with {names}",
-                learner.name
+                "this learner cannot train with `{method}`; it can with {names}"
             )));
         }
         let settings = Settings::new(Self::OWNER, Self::SETTINGS, values)?;
-        let steers = method != Method::None && learner.abilities.any_loss;
+        let steers = method != Method::None && learner.any_loss;
         let stretch = settings.number_or_auto("stretch", 1..=100)?;
-        let stretch = stretch.unwrap_or(if learner.abilities.slow { 1 } else { 4 });
+        let stretch = stretch.unwrap_or(if learner.slow { 1 } else { 4 });
         Ok(Self {
             method,
             steers,

@@ -142,8 +142,10 @@ fn memorisation_test(method: Method) -> (f64, Epoch) {
         }
         Ok(())
     };
-    let (remedy, examples) =
-        (Remedy::new(method, spec, &[].into()).unwrap(), Examples::new(training, &labels));
+    let (remedy, examples) = (
+        Remedy::new(method, spec.abilities, &[].into()).unwrap(),
+        Examples::new(training, &labels),
+    );
     let kept = remedy.train(&*trainer, examples, validation, 0, &Silent, &mut watch).unwrap();
     (score.unwrap(), kept)
 }
@@ -163,11 +165,12 @@ fn every_method_memorises_less_than_ordinary_training() {
 #[test]
 fn unsupported_pairs_are_refused() {
     let registry = Registry::linked().unwrap();
-    let remedy = |method, name| Remedy::new(method, registry.learner(name).unwrap(), &[].into());
+    let remedy =
+        |method, name| Remedy::new(method, registry.learner(name).unwrap().abilities, &[].into());
     assert!(remedy(Method::EarlyStopping, "trees").is_ok());
     assert_eq!(
         remedy(Method::Limit, "trees").unwrap_err().to_string(),
-        "the learner `trees` cannot train with `limit`; it can with none, early-stopping"
+        "this learner cannot train with `limit`; it can with none, early-stopping"
     );
     assert!(remedy(Method::EarlyStopping, "baseline").is_err());
     assert!(remedy(Method::NoiseLayer, "fasttext").unwrap().check_classes(1001).is_err());

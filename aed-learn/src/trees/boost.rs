@@ -126,13 +126,14 @@ impl<'a> Booster<'a> {
     pub fn round(&mut self, targets: &[Targets]) {
         let (classes, normalisers) = (self.scores.classes, self.scores.normalisers());
         let seed = random::derive(self.seed, self.rounds);
+        let by_size = (self.conditions.units() as f32 / 1e6).clamp(0.05, 0.25);
+        let floor = self.options.sample_below.unwrap_or(by_size);
         let outputs = self.forest.iter_mut().zip(&mut self.scores.by_output).enumerate();
         // Of two logits only the difference matters, so one tree does.
         let outputs = outputs.filter(|(output, _)| classes > 2 || output % classes == 1);
         parallel::map(outputs, |(output, (series, scores))| {
             let (head, class) = (output / classes, (output % classes) as LabelId);
-            let offset = (random::derive(seed, output as u64) >> 40) as f32 / (1 << 24) as f32;
-            let floor = self.options.sample_below;
+            let offset = random::derive(seed, output as u64) as u32;
             let derivatives =
                 sample(scores, &normalisers[head], &targets[head], class, floor, offset);
             series.trees.push(Grower::grow(self.conditions, self.options, &derivatives, scores));
@@ -143,36 +144,44 @@ impl<'a> Booster<'a> {
 
 /// The `(unit, gradient, curvature)` of the units that one class's next tree learns from.
 ///
-/// Most units soon have a tiny gradient. Those below `floor` are drawn in proportion to it, at even
-/// steps from `offset`, and scaled up so that sums stay unbiased.
+/// Most units soon have a tiny gradient. Those below `floor` are drawn in proportion to it, and
+/// scaled up so that sums stay unbiased.
 fn sample(
     scores: &[f32],
     normalisers: &[f32],
     targets: &Targets,
     class: LabelId,
     floor: f32,
-    offset: f32,
+    offset: u32,
 ) -> Vec<(u32, f32, f32)> {
-    let mut errors = scores.to_vec();
+    const BLOCK: usize = 64;
+    // Steps of the golden ratio spread the draws evenly, and need no state from unit to unit.
+    let chance = |unit: usize| (unit as u32).wrapping_mul(0x9e37_79b9).wrapping_add(offset) >> 8;
+    let mut drawn = Vec::new();
     vector::vectorised(
         #[inline(always)]
         || {
-            for ((error, normaliser), &label) in
-                errors.iter_mut().zip(normalisers).zip(&targets.labels)
-            {
-                *error = vector::exp(*error - normaliser).min(1.0) - f32::from(label == class);
+            for start in (0..scores.len()).step_by(BLOCK) {
+                let units = start..scores.len().min(start + BLOCK);
+                let (scores, normalisers) = (&scores[units.clone()], &normalisers[units.clone()]);
+                let (labels, weights) = (&targets.labels[units.clone()], &targets.weights[units]);
+                let (mut errors, mut chosen) = ([0.0; BLOCK], 0_u64);
+                for place in 0..scores.len().min(BLOCK) {
+                    let p = vector::exp((scores[place] - normalisers[place]).clamp(-30.0, 0.0));
+                    errors[place] = p - f32::from(labels[place] == class);
+                    let bar = chance(start + place) as f32 * (floor / (1 << 24) as f32);
+                    chosen |= u64::from((weights[place] * errors[place]).abs() > bar) << place;
+                }
+                while chosen != 0 {
+                    let place = chosen.trailing_zeros() as usize;
+                    chosen &= chosen - 1;
+                    let error = errors[place];
+                    let size = (weights[place] * error).abs().max(floor);
+                    let curvature = size * (1.0 - error.abs());
+                    drawn.push(((start + place) as u32, size.copysign(error), curvature));
+                }
             }
         },
     );
-    let (mut drawn, mut due) = (Vec::new(), offset * floor);
-    for ((unit, error), &weight) in (0..).zip(errors).zip(&targets.weights) {
-        let size = (weight * error).abs();
-        due += size.min(floor);
-        if due >= floor && size > 0.0 {
-            due -= floor;
-            let size = size.max(floor);
-            drawn.push((unit, size.copysign(error), size * (1.0 - error.abs())));
-        }
-    }
     drawn
 }

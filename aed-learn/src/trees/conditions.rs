@@ -12,12 +12,15 @@ use super::grow::Sample;
 
 pub(super) const BINS: usize = 32;
 
+/// Each tree weighs every sparse feature at its root, and their numbers must fit 16 bits.
+pub(super) const MOST_FEATURES: usize = 1 << 15;
+
 /// Slots past a sparse shortlist that take the other features. With a single one, each addition
 /// would wait for the last.
 const SPARE_SLOTS: usize = 64;
 
 pub(super) enum Conditions {
-    Sparse { by_unit: RaggedArray<u32>, by_feature: RaggedArray<u32> },
+    Sparse { by_unit: RaggedArray<u16>, by_feature: RaggedArray<u32> },
     Dense { units: usize, dimensions: usize, by_unit: Vec<u8>, by_dimension: Vec<u8> },
 }
 
@@ -48,7 +51,7 @@ pub(super) fn quantiles(embeddings: ArrayView2<f32>) -> Vec<[f32; BINS - 1]> {
 
 impl Conditions {
     /// From each unit's distinct features, all below `features`.
-    pub fn sparse(by_unit: RaggedArray<u32>, features: usize) -> Self {
+    pub fn sparse(by_unit: RaggedArray<u16>, features: usize) -> Self {
         let mut counts = vec![0; features];
         by_unit.flatten().iter().for_each(|&feature| counts[feature as usize] += 1);
         let mut by_feature: RaggedArray<u32> =

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use crate::features::{FeatureOptions, Featuriser, SparseRows};
 use crate::linear::{check_examples, check_items, decode, encode, reborrow};
 use boost::{Booster, Scores, Series, Targets};
-use conditions::{BINS, Conditions};
+use conditions::{BINS, Conditions, MOST_FEATURES};
 
 /// An epoch is this many rounds, so that training can be watched and stopped early.
 const ROUNDS_PER_EPOCH: usize = 10;
@@ -50,8 +50,9 @@ aed_core::register!(LearnerSpec {
         Setting { name: "penalty", default: "1", help: "The weight of the leaves' squared values" },
         Setting {
             name: "sample-below",
-            default: "0.05",
-            help: "Examples with a smaller gradient are sampled in proportion to it",
+            default: "auto",
+            help: "Examples with a smaller gradient are sampled in proportion to it; auto is 0.05, \
+                   and up to 0.25 on large corpora",
         },
         Setting {
             name: "shortlist",
@@ -69,7 +70,7 @@ struct Options {
     rate: f32,
     leaves: usize,
     penalty: f32,
-    sample_below: f32,
+    sample_below: Option<f32>,
     shortlist: Option<usize>,
     min_count: u32,
 }
@@ -81,7 +82,7 @@ impl Options {
             rate: settings.number("rate", 1e-4..=1.0)?,
             leaves: settings.number("leaves", 2..=255)?,
             penalty: settings.number("penalty", 1e-3..=1e6)?,
-            sample_below: settings.number("sample-below", 1e-6..=1.0)?,
+            sample_below: settings.number_or_auto("sample-below", 1e-6..=1.0)?,
             shortlist: settings.number_or_auto("shortlist", 1..=60_000)?,
             min_count: settings.number("min-count", 1..=1_000_000)?,
         })
@@ -101,8 +102,7 @@ impl Learner for Options {
             let features = FeatureOptions {
                 character_lengths: (4, 4),
                 min_count: self.min_count,
-                // Each tree weighs every feature at its root.
-                max_features: 1 << 15,
+                max_features: MOST_FEATURES,
                 ..FeatureOptions::default()
             };
             let (featuriser, rows) = Featuriser::fit(inputs.texts, unit, features);
@@ -118,6 +118,7 @@ impl Learner for Options {
                 Reader::Vectors(_, edges) => edges.len() * BINS,
             };
             !forest.is_empty()
+                && !matches!(&**reader, Reader::Words(words) if words.width() > MOST_FEATURES)
                 && forest.len().is_multiple_of(*classes)
                 && forest.iter().flat_map(|series| &series.trees).all(|tree| tree.fits(conditions))
         })?))
@@ -149,7 +150,7 @@ impl Reader {
 }
 
 fn presence(rows: &SparseRows) -> Conditions {
-    let by_unit = (0..rows.len()).map(|row| rows.features(row).iter().copied());
+    let by_unit = (0..rows.len()).map(|row| rows.features(row).iter().map(|&id| id as u16));
     Conditions::sparse(by_unit.collect(), rows.width())
 }
 
