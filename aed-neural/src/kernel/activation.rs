@@ -45,15 +45,18 @@ impl Activation {
     }
 }
 
-/// x·Φ(x), with the normal tail from Abramowitz and Stegun's formula 26.2.17 (error below 1e-7).
+/// x·Φ(x). A rational function, fitted for the least largest error, gives Φ within 3e-7.
 #[inline(always)]
 fn gelu(x: f32) -> (f32, f32) {
-    let density = 0.398_942_3 * exp(-0.5 * x * x);
-    let t = 1.0 / (1.0 + 0.231_641_9 * x.abs());
-    let series = 1.781_477_9 + t * (-1.821_256 + t * 1.330_274_5);
-    let tail = density * t * (0.319_381_54 + t * (-0.356_563_78 + t * series));
-    let below = if x < 0.0 { tail } else { 1.0 - tail };
-    (x * below, below + x * density)
+    const BOUND: f32 = 5.4;
+    let u = x * x;
+    let top = 0.005_906_419 + u * (3.731_168_4e-4 + u * 6.762_926e-6);
+    let top = 0.398_941_73 + u * (0.054_901_224 + u * top);
+    let bottom = 0.003_046_730_5 + u * (1.338_862_6e-4 + u * 5.634_035e-7);
+    let bottom = 1.0 + u * (0.304_274_56 + u * (0.040_534_05 + u * bottom));
+    let (inside, outside) = (0.5 + x * top / bottom, if x > 0.0 { 1.0 } else { 0.0 });
+    let below = if u < BOUND * BOUND { inside } else { outside };
+    (x * below, below + x * 0.398_942_3 * exp(-0.5 * u.min(80.0)))
 }
 
 /// GELU's tanh form, written with tanh(u) = 2σ(2u) − 1.

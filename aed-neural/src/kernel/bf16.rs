@@ -4,11 +4,12 @@
 //! as *pairs*: two rounded values in a `u32`, the earlier one in the low half.
 #![allow(unsafe_code)]
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use aed_math::vector::vectorised;
 
 use super::Start;
+use super::transpose::{BAND, Band};
 
 /// Columns of a panel, and of a tile of the result.
 const PANEL: usize = 64;
@@ -51,6 +52,7 @@ struct Left<'a> {
 
 thread_local! {
     static LEFT: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
+static RIGHT: Cell<Vec<Step>> = const { Cell::new(Vec::new()) };
 }
 
 /// Rounds both values to the nearest, ties to even.
@@ -90,6 +92,15 @@ impl Panels {
         Self { proof, depth, columns, steps }
     }
 
+    /// Lends `work` a factor of any values, in memory that this thread keeps.
+    pub fn borrow(proof: Bf16, depth: usize, columns: usize, work: impl FnOnce(&mut Self)) {
+        let mut panels = Self { proof, depth, columns, steps: RIGHT.take() };
+        let length = columns.div_ceil(PANEL) * depth.div_ceil(2);
+        panels.steps.resize(length.max(panels.steps.len()), Step([0; PANEL]));
+        work(&mut panels);
+        RIGHT.set(panels.steps);
+    }
+
     /// Takes the factor's values from its `depth` rows.
     pub fn set_rows<'a>(&mut self, mut rows: impl Iterator<Item = &'a [f32]>) {
         let steps = self.depth.div_ceil(2);
@@ -113,14 +124,18 @@ impl Panels {
         LEFT.with_borrow_mut(|pairs| {
             let panels = self.steps.chunks_exact_mut(steps);
             for (panel, columns) in panels.zip(values.chunks(PANEL * self.depth)) {
-                for (line, columns) in columns.chunks(16 * self.depth).enumerate() {
-                    pairs.clear();
-                    pairs.resize(16 * steps, 0);
+                for (line, columns) in columns.chunks(BAND * self.depth).enumerate() {
                     pair_neighbours(self.proof, pairs, columns, self.depth);
-                    let columns: [_; 16] = std::array::from_fn(|at| &pairs[at * steps..][..steps]);
-                    for (step, target) in panel.iter_mut().enumerate() {
-                        target.0.as_chunks_mut().0[line] = columns.map(|column| column[step]);
-                    }
+                    let band = Band {
+                        values: pairs,
+                        stride: steps,
+                        rows: columns.len() / self.depth,
+                        length: steps,
+                    };
+                    band.columns(
+                        #[inline(always)]
+                        |step, pairs| panel[step].0.as_chunks_mut().0[line] = pairs,
+                    );
                 }
             }
         });
@@ -237,7 +252,7 @@ mod instructions {
         panel: &'a [Step],
         /// Memory to prefetch, which need not be valid.
         ahead: *const i8,
-        /// The first row of the values that the sums start from, and their row stride.
+        /// The first row of the values that the sums are added to, and their row stride.
         initial: Option<(*const f32, usize)>,
         corner: *mut f32,
         columns: usize,
@@ -254,12 +269,12 @@ mod instructions {
             let mut sums = [[_mm512_setzero_ps(); VECTORS]; R];
             // SAFETY: the caller vouches for the rows, and masked-off columns are never touched.
             unsafe {
-                if let Some((initial, stride)) = self.initial {
-                    for (row, sums) in sums.iter_mut().enumerate() {
-                        for (vector, sum) in sums.iter_mut().enumerate() {
-                            let at = initial.wrapping_add(row * stride + 16 * vector);
-                            *sum = _mm512_maskz_loadu_ps(mask(vector), at);
-                        }
+                // The result's lines arrive while the sums are made.
+                for row in 0..R {
+                    for vector in 0..=VECTORS {
+                        _mm_prefetch::<_MM_HINT_T0>(
+                            self.corner.wrapping_add(row * self.columns + 16 * vector).cast(),
+                        );
                     }
                 }
                 let (mut left, mut ahead) = (self.left.pairs.as_ptr(), self.ahead);
@@ -275,6 +290,14 @@ mod instructions {
                     }
                     left = left.wrapping_add(self.left.step_stride);
                     ahead = ahead.wrapping_add(size_of::<Step>() / 16);
+                }
+                if let Some((initial, stride)) = self.initial {
+                    for (row, sums) in sums.iter_mut().enumerate() {
+                        for (vector, sum) in sums.iter_mut().enumerate() {
+                            let at = initial.wrapping_add(row * stride + 16 * vector);
+                            *sum = _mm512_add_ps(*sum, _mm512_maskz_loadu_ps(mask(vector), at));
+                        }
+                    }
                 }
                 for (row, sums) in sums.iter().enumerate() {
                     for (vector, &sum) in sums.iter().enumerate() {

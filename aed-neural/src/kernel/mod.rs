@@ -5,6 +5,7 @@ mod bf16;
 mod dropout;
 mod product;
 pub(crate) mod small;
+pub(crate) mod transpose;
 
 pub(crate) use activation::Activation;
 pub(crate) use dropout::Dropout;

@@ -4,6 +4,7 @@ use aed_math::matmul::multiply_into;
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::bf16::{Bf16, Panels};
+use super::transpose::{BAND, Band};
 use crate::Precision;
 
 /// How products are computed on this processor.
@@ -57,12 +58,13 @@ impl Arithmetic {
             }
             Self::Bf16(proof) => {
                 let depth = parts.iter().map(|part| part.1.len() / columns).sum();
-                let mut right = Panels::new(proof, depth, columns);
-                right.set_rows(parts.iter().flat_map(|part| part.1.chunks_exact(columns)));
-                right.add_transposed(
-                    parts.iter().flat_map(|part| part.0.chunks_exact(rows)),
-                    target,
-                );
+                Panels::borrow(proof, depth, columns, |right| {
+                    right.set_rows(parts.iter().flat_map(|part| part.1.chunks_exact(columns)));
+                    right.add_transposed(
+                        parts.iter().flat_map(|part| part.0.chunks_exact(rows)),
+                        target,
+                    );
+                });
             }
         }
     }
@@ -97,11 +99,18 @@ impl Factor {
         match self {
             Self::F32 { values, columns } => {
                 let depth = values.len() / *columns;
-                for (block, source) in source.chunks(16 * depth).enumerate() {
-                    for (at, row) in values.chunks_exact_mut(*columns).enumerate() {
-                        let cells = row[16 * block..].iter_mut().zip(source.chunks_exact(depth));
-                        cells.for_each(|(cell, column)| *cell = column[at]);
-                    }
+                for (band, source) in source.chunks(BAND * depth).enumerate() {
+                    let rows = source.len() / depth;
+                    Band { values: source, stride: depth, rows, length: depth }.columns(
+                        #[inline(always)]
+                        |step, line| {
+                            let target = &mut values[step * *columns + band * BAND..][..rows];
+                            match <&mut [f32; BAND]>::try_from(&mut *target) {
+                                Ok(whole) => *whole = line,
+                                Err(_) => target.copy_from_slice(&line[..rows]),
+                            }
+                        },
+                    );
                 }
             }
             Self::Bf16(panels) => panels.set_columns(source),

@@ -9,6 +9,7 @@ use pulp::{Simd, WithSimd};
 use super::sized;
 use crate::kernel::Dropout;
 use crate::kernel::small::{LANES, Left, multiply};
+use crate::kernel::transpose::Band;
 
 /// Buffers that are reused from head to head.
 #[derive(Clone, Default)]
@@ -116,7 +117,7 @@ impl Attention {
 
         self.compare(simd, Left::rows(&projected[value..], stride), context, transposed, gradient);
         self.drop_out(head, gradient);
-        softmax_backward(weights, gradient, padded, self.scale());
+        softmax_backward(simd, weights, gradient, padded, self.scale());
         let (queries, keys) = ((&projected[query..], stride), (&projected[key..], stride));
         self.combine(simd, Left::transposed(gradient, padded), keys, rows, &mut results[0]);
         self.combine(simd, Left::rows(gradient, padded), queries, rows, &mut results[1]);
@@ -142,7 +143,7 @@ impl Attention {
         let (keys, queries) =
             (Left::rows(&projected[key..], stride), (&projected[query..], stride));
         self.compare(simd, keys, queries, &mut scratch.transposed, &mut scratch.weights);
-        softmax(&mut scratch.weights, self.padded_length(), self.scale());
+        softmax(simd, &mut scratch.weights, self.padded_length(), self.scale());
     }
 
     /// `target = left · rightᵀ`, where `right` is one head's part of rows a stride apart.
@@ -159,14 +160,13 @@ impl Attention {
         let transposed = sized(transposed, size * padded);
         for block in 0..padded / LANES {
             // The padding repeats the last row; its results are never read.
-            let row = |lane: usize| {
-                &right.0[(block * LANES + lane).min(self.length - 1) * right.1..][..size]
-            };
-            let rows: [&[f32]; LANES] = std::array::from_fn(row);
-            for (at, target) in (0..size).zip(transposed.chunks_exact_mut(padded)) {
-                let target = &mut target.as_chunks_mut::<LANES>().0[block];
-                target.iter_mut().zip(rows).for_each(|(target, row)| *target = row[at]);
-            }
+            let (values, rows) =
+                (&right.0[block * LANES * right.1..], LANES.min(self.length - block * LANES));
+            let lines = transposed.as_chunks_mut().0;
+            Band { values, stride: right.1, rows, length: size }.columns(
+                #[inline(always)]
+                |at, line| lines[at * (padded / LANES) + block] = line,
+            );
         }
         multiply(simd, left, transposed, padded, sized(target, self.length * padded));
     }
@@ -213,49 +213,53 @@ fn copy(target: &mut [f32], source: &[f32]) {
 
 /// The softmax of each column of scores times `scale`.
 #[inline(always)]
-fn softmax(scores: &mut [f32], columns: usize, scale: f32) {
-    let (blocks, stride) = (scores.as_chunks_mut::<LANES>().0, columns / LANES);
+fn softmax<S: Simd>(simd: S, scores: &mut [f32], columns: usize, scale: f32) {
+    let (vectors, stride) = (S::as_mut_simd_f32s(scores).0, columns / S::F32_LANES);
     for first in 0..stride {
-        let (mut largest, mut total) = ([f32::MIN; LANES], [0.0; LANES]);
-        for block in blocks[first..].iter().step_by(stride) {
-            for lane in 0..LANES {
-                largest[lane] =
-                    if block[lane] > largest[lane] { block[lane] } else { largest[lane] };
-            }
+        let mut largest = vectors[first];
+        for at in (first..vectors.len()).step_by(stride) {
+            largest = simd.max_f32s(largest, vectors[at]);
         }
-        for block in blocks[first..].iter_mut().step_by(stride) {
-            for lane in 0..LANES {
-                // The bound keeps later products clear of subnormal numbers, which are slow.
-                block[lane] = exp(((block[lane] - largest[lane]) * scale).max(-40.0));
-                total[lane] += block[lane];
-            }
+        for at in (first..vectors.len()).step_by(stride) {
+            vectors[at] = simd.sub_f32s(vectors[at], largest);
         }
-        total.iter_mut().for_each(|total| *total = total.recip());
-        for block in blocks[first..].iter_mut().step_by(stride) {
-            for lane in 0..LANES {
-                block[lane] *= total[lane];
-            }
+    }
+    for score in &mut *scores {
+        // The bound keeps later products clear of subnormal numbers, which are slow.
+        *score = exp((*score * scale).clamp(-40.0, 0.0));
+    }
+    let vectors = S::as_mut_simd_f32s(scores).0;
+    for first in 0..stride {
+        let mut total = simd.splat_f32s(0.0);
+        for at in (first..vectors.len()).step_by(stride) {
+            total = simd.add_f32s(total, vectors[at]);
+        }
+        let factor = simd.div_f32s(simd.splat_f32s(1.0), total);
+        for at in (first..vectors.len()).step_by(stride) {
+            vectors[at] = simd.mul_f32s(vectors[at], factor);
         }
     }
 }
 
 /// Turns the gradient of [`softmax`]'s weights into that of its scores.
 #[inline(always)]
-fn softmax_backward(weights: &[f32], gradient: &mut [f32], columns: usize, scale: f32) {
-    let (weights, stride) = (weights.as_chunks::<LANES>().0, columns / LANES);
-    let gradient = gradient.as_chunks_mut::<LANES>().0;
+fn softmax_backward<S: Simd>(
+    simd: S,
+    weights: &[f32],
+    gradient: &mut [f32],
+    columns: usize,
+    scale: f32,
+) {
+    let (weights, gradient) = (S::as_simd_f32s(weights).0, S::as_mut_simd_f32s(gradient).0);
+    let (stride, scale) = (columns / S::F32_LANES, simd.splat_f32s(scale));
     for first in 0..stride {
-        let mut along = [0.0; LANES];
+        let mut along = simd.splat_f32s(0.0);
         for at in (first..weights.len()).step_by(stride) {
-            for (lane, along) in along.iter_mut().enumerate() {
-                *along += weights[at][lane] * gradient[at][lane];
-            }
+            along = simd.mul_add_e_f32s(weights[at], gradient[at], along);
         }
         for at in (first..weights.len()).step_by(stride) {
-            let (weights, gradient) = (weights[at], &mut gradient[at]);
-            for lane in 0..LANES {
-                gradient[lane] = scale * weights[lane] * (gradient[lane] - along[lane]);
-            }
+            let weight = simd.mul_f32s(scale, weights[at]);
+            gradient[at] = simd.mul_f32s(weight, simd.sub_f32s(gradient[at], along));
         }
     }
 }

@@ -26,7 +26,12 @@ impl Parameter {
     /// The gradient gathered since the last update.
     pub fn gradient(&mut self) -> &mut [f32] {
         if self.gradient.is_empty() {
-            let zeros = || vec![0.0; self.values.len()];
+            // Writing the zeros costs one page fault each, where reading them first would cost two.
+            let zeros = || {
+                let mut zeros = vec![0.0; self.values.len()];
+                std::hint::black_box(&mut zeros).fill(0.0);
+                zeros
+            };
             (self.gradient, self.moments) = (zeros(), [zeros(), zeros()]);
         }
         &mut self.gradient
