@@ -150,6 +150,11 @@ pub(crate) fn several(names: &[String], chosen: Option<&str>) -> Parsed<Option<V
     list.map(find).transpose()
 }
 
+/// Whether a column would name the numbers in the label column, as `label_text` does for `label`.
+pub(crate) fn is_companion(name: &str, label: &str) -> bool {
+    plain(name).strip_prefix(&plain(label)).is_some_and(|rest| matches!(rest, "text" | "name"))
+}
+
 /// Whether a cell or value says that a class applies; none if it is not a yes or a no.
 pub(crate) fn indicator(value: &str) -> Option<bool> {
     let is_any =

@@ -63,7 +63,9 @@ pub(crate) fn format(source: &Source, options: &ReadOptions) -> Parsed<Format> {
 /// Whether the lines are single words with their tags, and not short texts with their labels.
 fn has_token_columns(sample: &Sample, has_header: bool, options: &ReadOptions) -> bool {
     let (syntax, lines) = (sample.syntax, sample.tokens.len());
-    let has_words = sample.mostly(usize::from(syntax.is_indexed), |token| !token.contains(' '));
+    let is_word = |field: &str| !field.contains(' ');
+    let has_words =
+        sample.is_conllu() || (0..syntax.width).all(|column| sample.mostly(column, is_word));
     if !has_words
         || sample.misfits > 3 + lines / 10
         || options.task.is_some_and(|task| !task.is_sequence())
@@ -85,7 +87,7 @@ fn has_token_columns(sample: &Sample, has_header: bool, options: &ReadOptions) -
                 && (has_span_tags || is_asked || (has_sentences && names_tokens(sample)))
         }
         (false, b' ') if syntax.width == 1 => {
-            options.allow_unlabelled && (has_sentences || is_asked)
+            options.allow_unlabelled && sample.misfits == 0 && (has_sentences || is_asked)
         }
         (false, b' ') => has_span_tags || has_sentences || (is_asked && !options.allow_unlabelled),
         (false, _) => has_span_tags || has_sentences || is_asked,

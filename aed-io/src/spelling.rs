@@ -71,6 +71,38 @@ pub(crate) fn integer(label: &str) -> Option<i64> {
     label.strip_suffix(".0").unwrap_or(label).parse().ok()
 }
 
+/// The names of integer labels, as the rows of a file pair them.
+#[derive(Default)]
+pub(crate) struct Pairing {
+    names: Vec<String>,
+    is_broken: bool,
+}
+
+impl Pairing {
+    pub fn add(&mut self, number: &str, name: &str) {
+        match integer(number).map(usize::try_from) {
+            Some(Ok(number)) if number < limits::LABELS => {
+                self.names.resize(self.names.len().max(number + 1), String::new());
+                if self.names[number].is_empty() {
+                    name.clone_into(&mut self.names[number]);
+                }
+                self.is_broken |= self.names[number] != name;
+            }
+            _ => self.is_broken |= !matches!(number.trim(), "" | "-1"),
+        }
+    }
+
+    /// None unless each number has one name, and each name one number.
+    pub fn finish(self) -> Option<Vec<String>> {
+        let name = |(number, name): (usize, String)| {
+            if name.is_empty() { number.to_string() } else { name }
+        };
+        let names = Vec::from_iter(self.names.into_iter().enumerate().map(name));
+        let is_one_to_one = !self.is_broken && LabelSet::from_iter(&names).len() == names.len();
+        (is_one_to_one && !names.is_empty()).then_some(names)
+    }
+}
+
 /// Replaces integers by their names, and blanks what stands for "not annotated".
 pub(crate) fn name_integers(
     entries: &mut [Entry],

@@ -13,6 +13,9 @@ const UNTYPED: &str = "SPAN";
 /// Tags of up to this many characters may really differ by letter case.
 const SHORT_TAG: usize = 5;
 
+/// How many sentences, spread over the file, are asked for its scheme.
+const SCHEME_SAMPLE: usize = 10_000;
+
 /// A tag's prefix letter and separator, in any letter case, and its type.
 fn split(tag: &str) -> Option<(&str, &str)> {
     let (prefix, kind) = tag.split_at_checked(tag.len().min(2))?;
@@ -165,11 +168,13 @@ pub(crate) fn build(
     style.scheme =
         scheme.unwrap_or_else(|| match standard.iter().all(|tag| split(tag).is_none()) {
             true if !are_span_tags(entries) => Scheme::Io,
-            _ => Scheme::best_fit(sentences.iter().map(|tags| {
-                let mut known = Vec::with_capacity(tags.len());
-                known.extend(tags.iter().filter_map(tag_of));
-                known
-            })),
+            _ => Scheme::best_fit(
+                sentences.iter().step_by(sentences.len() / SCHEME_SAMPLE + 1).map(|tags| {
+                    let mut known = Vec::with_capacity(tags.len());
+                    known.extend(tags.iter().filter_map(tag_of));
+                    known
+                }),
+            ),
         });
     let spelt = Vec::from_iter(standard.iter().map(|tag| style.spell(tag)));
     let is_slip = Vec::from_iter(spelt.iter().zip(entries).map(|(tag, entry)| *tag != entry.text));

@@ -40,6 +40,16 @@ pub(crate) enum Wanted {
 }
 
 impl Conventions {
+    /// The name of the first of these marks, in a file that writes them as numbers.
+    pub fn name_of(&self, marks: &[Mark]) -> &str {
+        let number = marks.first().and_then(|mark| mark.name.parse::<usize>().ok());
+        self.numbers
+            .as_ref()
+            .zip(number)
+            .and_then(|(names, number)| names.get(number))
+            .map_or("", |name| name)
+    }
+
     /// The file's string for a label.
     pub fn written(&self, label: &str) -> Parsed<String> {
         if label.trim().is_empty() {

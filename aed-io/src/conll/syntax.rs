@@ -56,7 +56,14 @@ impl<'a> Sample<'a> {
         let mut fields = Vec::new();
         let split = plain.iter().map(|line| {
             syntax.split(line, &mut fields);
-            (fields.len(), fields.first().and_then(|first| first.parse::<usize>().ok()))
+            let first = fields.first().copied().unwrap_or_default();
+            let is_range = first
+                .split_once(['-', '.'])
+                .is_some_and(|(a, b)| a.parse::<u32>().is_ok() && b.parse::<u32>().is_ok());
+            (
+                if is_range && fields.len() == 10 { 0 } else { fields.len() },
+                first.parse::<usize>().ok(),
+            )
         });
         let split = Vec::from_iter(split.filter(|&(width, _)| width > 0));
         let widths = split.iter().map(|&(width, _)| width);

@@ -77,6 +77,14 @@ impl Layout for Schema {
             (Holds::Marks(form), Wanted::Marks(marks)) => {
                 let new = form.write(found.field, Json(&self.model), marks, self.style)?;
                 self.set_field(&object, found.field, new, patches)?;
+                if let Some(key) = &self.companion {
+                    object.set(
+                        key,
+                        value::string(record.conventions.name_of(marks)),
+                        self.style,
+                        patches,
+                    );
+                }
             }
             (Holds::Verdict(label), Wanted::Marks(marks)) => {
                 answer = verdict(label, marks)?;

@@ -24,6 +24,7 @@ use crate::Format;
 use crate::draft::{Draft, Shape};
 use crate::error::{Parsed, Problem, quoted};
 use crate::source::Source;
+use crate::spelling::Pairing;
 use crate::tokenise::align;
 
 /// Whether a format is read by this module.
@@ -56,10 +57,20 @@ pub(crate) fn read(source: &Source, format: Format, draft: &mut Draft) -> Parsed
     if schema.holds == Holds::Spans {
         schema.unit = schema.unit_evidence(&records)?.unit(draft.options.offset_unit)?;
     }
+    let mut pairing = Pairing::default();
     for &record in &records.texts {
-        let read = fields(record).and_then(|fields| schema.read(&fields, draft));
+        let read = fields(record).and_then(|fields| {
+            if let Some(names) = &schema.companion {
+                pairing.add(&fields.word(&schema.label), &fields.word(names));
+            }
+            schema.read(&fields, draft)
+        });
         let annotated = read.map_err(|problem| problem.within(record))?;
         draft.end_item(record, annotated);
+    }
+    match pairing.finish() {
+        Some(names) => draft.label_names = draft.label_names.take().or(Some(names)),
+        None => schema.companion = None,
     }
     Ok(schema)
 }

@@ -24,13 +24,9 @@ pub(crate) fn starts_like_json(text: &str) -> bool {
 
 pub(super) fn split(text: &str) -> Parsed<Records<'_>> {
     let lines = || text.split_inclusive('\n').filter(|line| !line.trim_ascii().is_empty());
-    let is_record = |line: &str| {
-        line.trim_ascii().starts_with(['{', '[']) && line.trim_ascii().ends_with(['}', ']'])
-    };
-    let are_lines = lines().nth(1).is_some()
-        && lines().take(2).any(|line| is_record(line) && !line.starts_with([' ', '\t']));
+    let is_record = |line: &str| serde_json::from_str::<&RawValue>(line).is_ok();
     let mut records = Records { texts: Vec::new(), in_array: false };
-    if are_lines && lines().next().is_none_or(|line| line.trim_ascii() != "[") {
+    if lines().nth(1).is_some() && lines().next().is_some_and(is_record) {
         records.texts.extend(lines());
     } else {
         for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {

@@ -35,6 +35,8 @@ pub(crate) struct Schema {
     pub(super) tokens: Option<String>,
     pub(super) label: String,
     pub(super) holds: Holds,
+    /// A field with the names of the label field's numbers, which must change with them.
+    pub(super) companion: Option<String>,
     /// In Label Studio, what stands in place of a label field.
     pub(super) control: Option<Control>,
     /// The first filled label field, whose manner new ones copy.
@@ -143,6 +145,7 @@ impl Schema {
             tokens: None,
             label: String::new(),
             holds: Holds::Nothing,
+            companion: None,
             control: None,
             model: String::new(),
             unit: OffsetUnit::Chars,
@@ -268,6 +271,10 @@ impl Schema {
             ));
         }
         self.label = label.unwrap_or_default();
+        if self.holds == Holds::Marks(Form::Single) && options.label_names.is_none() {
+            self.companion =
+                sample.names.iter().find(|name| columns::is_companion(name, &self.label)).cloned();
+        }
         Ok(())
     }
 

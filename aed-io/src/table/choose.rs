@@ -29,7 +29,9 @@ pub(crate) fn is_column_name(cell: &str, options: &ReadOptions) -> bool {
     let is_chosen = |name: &str| {
         name.parse::<usize>().is_err() && name.trim().eq_ignore_ascii_case(cell.trim())
     };
-    TEXT.matches(cell) || LABEL.matches(cell) || TOKENS.matches(cell) || chosen.any(is_chosen)
+    // These are as likely to be labels as to name a column of them.
+    let names_labels = LABEL.matches(cell) && !columns::is_among(cell, "pos y");
+    TEXT.matches(cell) || names_labels || TOKENS.matches(cell) || chosen.any(is_chosen)
 }
 
 pub(crate) fn open<'a>(
@@ -45,14 +47,20 @@ pub(crate) fn open<'a>(
     let looks_like_header = |row: &Row| {
         let is_name = |column: usize| {
             let cell = row.cell(column);
-            let is_prose = cell.split_whitespace().count() > 3 || cell.ends_with(['.', '?', '!']);
+            let is_prose = cell.split_whitespace().count() > 2 || cell.ends_with(['.', '?', '!']);
             !is_prose && cell.parse::<f64>().is_err() && !grid.recurs(first, column)
         };
         (0..row.cells.len()).all(is_name)
     };
     let has_header = named.is_some() || grid.rows.get(first).is_some_and(looks_like_header);
-    if has_header && named.is_none() && options.header.is_none() {
-        notes.say("the first row is taken for a header; if it is data, pass --no-header");
+    let is_data =
+        !grid.rows.is_empty() && (0..grid.width()).any(|column| grid.recurs(first, column));
+    if named.is_none() && !is_data && options.header.is_none() {
+        let taken = if has_header { "a header" } else { "data" };
+        notes.say(format!(
+            "the first row is taken for {taken}; if not, pass --header {}",
+            !has_header
+        ));
     }
     grid.table(first, options.header.unwrap_or(has_header), notes)
 }
@@ -132,6 +140,9 @@ pub(super) fn choose(
     }
 
     // One class of many may happen to have a usual name for a label column, such as `topic`.
+    others.retain(|&column| {
+        !columns::ITEM.matches(&names[column]) && (table.header.is_none() || !table.unnamed[column])
+    });
     let mut flags = Vec::from_iter(others.iter().copied().filter(is_indicator));
     let is_flag = |column: &usize| {
         is_indicator(column) && !columns::is_among(&names[*column], "label labels")
@@ -142,7 +153,7 @@ pub(super) fn choose(
     let repeats = |&column: &usize| {
         distinct(table, column) * 2 <= filled(table, column).len() || table.sample.len() < 20
     };
-    others.retain(|column| repeats(column) && !columns::ITEM.matches(&names[*column]));
+    others.retain(repeats);
     let labels = match (label, &others[..]) {
         (Some(column), _) => in_one_column(table, column, options, notes),
         (None, _) if options.allow_unlabelled => Labels::None,

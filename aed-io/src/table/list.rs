@@ -28,8 +28,9 @@ impl ListStyle {
     pub fn separated(cells: &[&str], pairs: bool) -> Option<Self> {
         let uses = |separator: &str| cells.iter().filter(|cell| cell.contains(separator)).count();
         let separator = ["|", ";", ","].into_iter().find(|separator| uses(separator) > 0)?;
-        let spaced = format!("{separator} ");
-        let separator = if uses(&spaced) * 2 > uses(separator) { spaced } else { separator.into() };
+        let spaced = [format!(" {separator} "), format!("{separator} ")];
+        let spaced = spaced.into_iter().find(|spaced| uses(spaced) * 2 > uses(separator));
+        let separator = spaced.unwrap_or_else(|| separator.to_owned());
         Some(Self::Separated { separator, pairs })
     }
 

@@ -10,12 +10,13 @@ use self::choose::Labels;
 pub(crate) use self::choose::{is_column_name, open};
 use self::list::ListStyle;
 use crate::Format;
-use crate::columns::{indicator, indicator_like};
+use crate::columns::{indicator, indicator_like, is_companion};
 use crate::delimited::{Cell, Dialect, cells_of, push_cell};
 use crate::draft::{Draft, Shape};
 use crate::error::{Parsed, Problem, listed, quoted};
 use crate::file::{Layout, Record};
 use crate::patch::{Patches, end_of};
+use crate::spelling::Pairing;
 use crate::wanted::{Mark, Wanted, in_old_order};
 
 #[derive(Debug)]
@@ -23,6 +24,8 @@ struct TextTable {
     format: Format,
     cells: CellWriter,
     labels: Labels,
+    /// A column with the names of the label column's numbers, which must change with them.
+    companion: Option<usize>,
     description: String,
 }
 
@@ -100,8 +103,17 @@ pub(crate) fn read(text: &str, format: Format, draft: &mut Draft) -> Parsed<Box<
         _ => Shape::Labels,
     };
 
-    let mut guards = false;
+    let mut companion = match labels {
+        Labels::Single(label) if draft.label_names.is_none() => {
+            table.names.iter().position(|name| is_companion(name, &table.names[label]))
+        }
+        _ => None,
+    };
+    let (mut guards, mut pairing) = (false, Pairing::default());
     table.for_each_filled(|row, cells| {
+        if let (Some(names), Labels::Single(numbers)) = (companion, &labels) {
+            pairing.add(&cells[*numbers].value(), &cells[names].value());
+        }
         draft.push_text(&cells[text_column].value())?;
         if let Labels::Single(column) | Labels::List(column, _) = labels {
             guards |= cells[column].inner().starts_with('\'');
@@ -111,8 +123,12 @@ pub(crate) fn read(text: &str, format: Format, draft: &mut Draft) -> Parsed<Box<
         draft.end_item(row, annotated);
         Ok(())
     })?;
+    match pairing.finish() {
+        Some(names) => draft.label_names = Some(names),
+        None => companion = None,
+    }
     let cells = CellWriter { dialect: table.dialect, guards };
-    Ok(Box::new(TextTable { format, cells, labels, description }))
+    Ok(Box::new(TextTable { format, cells, labels, companion, description }))
 }
 
 /// Returns whether anybody annotated the row.
@@ -235,9 +251,12 @@ impl Layout for TextTable {
                         )),
                     }
                 }
-                values.sort();
             }
         }
+        values.extend(
+            self.companion.map(|column| (column, record.conventions.name_of(marks).to_owned())),
+        );
+        values.sort();
         self.cells.set(record, record.text, &values, patches);
         Ok(())
     }
