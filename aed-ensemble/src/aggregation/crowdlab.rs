@@ -51,11 +51,12 @@ pub fn fit<F: Copy + Into<f64>>(
     });
     // The weights are judged against the majority, and then again against the labels that gives.
     let first = Weights::judge(ballots, &table, &Vec::from_iter(majority));
-    let weights = Weights::judge(ballots, &table, &best_labels(&first.blend(ballots, &table)));
+    let labels = best_labels(&first.blend(ballots, &table));
+    let weights = Weights::judge(ballots, &table, &labels);
     let posteriors = weights.blend(ballots, &table);
     let Weights { model, annotators, .. } = weights;
     let crowd = mean(annotators.iter().copied()).unwrap_or(0.0) * votes_per_item(ballots);
-    let competence = quality(ballots, &posteriors, model / (model + crowd));
+    let competence = quality(ballots, &posteriors, &labels, model / (model + crowd));
     let consensus = Consensus::new(posteriors, (0..ballots.len() as u32).collect(), competence);
     Ok(Crowdlab { consensus, model_weight: model, annotator_weights: annotators })
 }
@@ -163,11 +164,15 @@ fn peer_agreement(ballots: &Ballots) -> Vec<f64> {
 
 /// A blend of the mean posterior of an annotator's labels, and of how often they match the
 /// consensus on items with other votes.
-fn quality(ballots: &Ballots, posteriors: &Array2<f64>, blend: f64) -> Vec<Option<f64>> {
+fn quality(
+    ballots: &Ballots,
+    posteriors: &Array2<f64>,
+    labels: &[usize],
+    blend: f64,
+) -> Vec<Option<f64>> {
     let mut sums = vec![[0.0; 3]; ballots.annotators()];
     for (item, row) in posteriors.rows().into_iter().enumerate() {
-        let (votes, best) =
-            (ballots.of_item(item).votes, argmax(row.to_slice().unwrap_or_default()));
+        let (votes, best) = (ballots.of_item(item).votes, labels[item]);
         for &(annotator, label) in votes {
             let [belief, matches, shared] = &mut sums[annotator as usize];
             *belief += row[label as usize];

@@ -2,10 +2,12 @@
 //! distribution of their own. Competence is how often they know.
 //!
 //! **Weak spots.** A guess does not depend on the true label, so an annotator who confuses two
-//! classes is only seen as less competent. Labels are equally likely unless priors say otherwise.
+//! classes is only seen as less competent.
 //!
 //! **Departures** from the authors' program: it works in logarithms, takes a seed, and admits
-//! control labels that no annotator used.
+//! control labels that no annotator used. It also fits the share of each label by default. With the
+//! paper's equal shares, agreement on a dominant label such as `O` is explained as guessing, and
+//! the result can be worse than a majority vote.
 
 use aed_core::{Error, Result};
 use aed_math::{parallel, random};
@@ -35,10 +37,22 @@ impl Default for Inference {
     }
 }
 
+/// How likely each label is before any vote.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Priors {
+    /// Fitted along with the annotators.
+    #[default]
+    Estimated,
+    /// All alike, as in the paper.
+    Uniform,
+    /// In proportion to a weight above 0 for each label.
+    Given(Vec<f64>),
+}
+
 /// The prior count of each label in an annotator's guesses, under variational Bayes.
 const GUESS_PRIOR: f64 = 10.0;
 
-/// The choices of a fit. The defaults are the authors'.
+/// The choices of a fit. The defaults are the authors', but for the priors.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     /// How counts become parameters.
@@ -47,8 +61,8 @@ pub struct Options {
     pub iterations: usize,
     /// The random starts, from 1 to 10,000, of which the likeliest result is kept.
     pub restarts: usize,
-    /// A weight above 0 for each label; equal if none.
-    pub priors: Option<Vec<f64>>,
+    /// How likely each label is before any vote.
+    pub priors: Priors,
     /// Fixes the starts.
     pub seed: u64,
 }
@@ -59,7 +73,7 @@ impl Default for Options {
             inference: Inference::default(),
             iterations: 50,
             restarts: 10,
-            priors: None,
+            priors: Priors::default(),
             seed: 0,
         }
     }
@@ -85,6 +99,7 @@ struct Cell {
 #[derive(Clone, Debug)]
 pub(super) struct Model {
     inference: Inference,
+    estimates_priors: bool,
     priors: Vec<f64>,
     competence: Vec<f64>,
     /// Annotators × labels.
@@ -93,6 +108,8 @@ pub(super) struct Model {
 
 /// Expected counts.
 struct Counts {
+    /// The items of each true label, plus one.
+    items: Vec<f64>,
     known: Vec<f64>,
     /// Annotators × labels.
     guessed: Vec<f64>,
@@ -114,7 +131,9 @@ impl Model {
         let (annotators, classes) = (ballots.annotators(), ballots.classes());
         let cells = vec![Cell::default(); annotators * classes];
         let competence = vec![0.0; annotators];
-        let mut model = Self { inference: options.inference, priors, competence, cells };
+        let (inference, estimates_priors) =
+            (options.inference, options.priors == Priors::Estimated);
+        let mut model = Self { inference, estimates_priors, priors, competence, cells };
         let mut rng = random::stream(options.seed, restart);
         let mut draw = || 1.0 + 0.5 * rng.random::<f64>();
         for annotator in 0..annotators {
@@ -147,9 +166,11 @@ impl Model {
     fn expect(&self, ballots: &Ballots) -> Counts {
         let classes = self.priors.len();
         let (known, guessed) = (vec![0.0; self.competence.len()], vec![0.0; self.cells.len()]);
-        let (mut counts, mut posterior) = (Counts { known, guessed }, vec![0.0; classes]);
-        for pattern in ballots.patterns() {
+        let (mut counts, mut posterior) =
+            (Counts { items: vec![1.0; classes], known, guessed }, vec![0.0; classes]);
+        for pattern in ballots.patterns().filter(|pattern| !pattern.is_blank()) {
             self.posterior(pattern, &mut posterior);
+            counts.items.iter_mut().zip(&posterior).for_each(|(sum, p)| *sum += pattern.weight * p);
             for &(annotator, label) in pattern.votes {
                 let cell = annotator as usize * classes + label as usize;
                 let knew = posterior[label as usize] * self.cells[cell].knew;
@@ -162,6 +183,9 @@ impl Model {
 
     fn maximise(&mut self, counts: &Counts) {
         let classes = self.priors.len() as f64;
+        if self.estimates_priors {
+            self.priors = normalised(&counts.items);
+        }
         let by_annotator = counts.known.iter().zip(counts.guessed.chunks(self.priors.len()));
         for (annotator, (&known, guessed)) in by_annotator.enumerate() {
             let (alpha, beta, gamma, weigh): (_, _, _, fn(f64) -> f64) = match self.inference {
@@ -247,11 +271,18 @@ fn check(options: &Options, classes: usize) -> Result<Vec<f64>> {
     {
         return Err(refuse("alpha and beta", "expected numbers above 0"));
     }
-    let weights = options.priors.clone().unwrap_or_else(|| vec![1.0; classes]);
+    let weights = match &options.priors {
+        Priors::Given(weights) => weights.clone(),
+        Priors::Estimated | Priors::Uniform => vec![1.0; classes],
+    };
     Error::check_length("priors", classes, weights.len())?;
     if !weights.iter().all(is_weight) {
         return Err(refuse("priors", "expected a number above 0 for each label"));
     }
+    Ok(normalised(&weights))
+}
+
+fn normalised(weights: &[f64]) -> Vec<f64> {
     let total: f64 = weights.iter().sum();
-    Ok(weights.into_iter().map(|weight| weight / total).collect())
+    weights.iter().map(|weight| weight / total).collect()
 }

@@ -65,13 +65,14 @@ fn crowdlab_agrees_with_cleanlab() {
     let fit = crowdlab::fit(&ballots(), probabilities.view()).unwrap();
     let weights = [fit.model_weight].into_iter().chain(fit.annotator_weights.clone());
     assert_near(weights, &stored("crowdlab_weights"));
-    assert_eq!(fit.consensus.labels(), stored_labels("crowdlab_labels"));
-    let quality = stored("crowdlab_quality");
-    assert_near(fit.consensus.verdicts().flatten().map(|v| v.posterior), &quality);
+    let labels = stored_labels("crowdlab_labels").into_iter().enumerate();
+    let beliefs = labels.map(|(item, label)| fit.consensus.posterior(item)[label as usize]);
+    assert_near(beliefs, &stored("crowdlab_quality"));
     assert_near(
         fit.consensus.competence().iter().flatten().copied(),
         &stored("crowdlab_annotators"),
     );
+    let quality = fit.consensus.verdicts().flatten().map(|verdict| verdict.posterior);
     let priorities = fit.priorities(&ballots()).unwrap();
     assert!(
         priorities
@@ -127,12 +128,29 @@ fn mace_reaches_the_fixed_point_of_the_papers_equations() {
         (Inference::default(), plain_mace(&ballots, priors, [0.5, 10.0], |n| digamma(n).exp())),
         (Inference::Em, plain_mace(&ballots, priors, [0.01 / 3.0; 2], |n| n)),
     ] {
-        let priors = Some(vec![5.0, 3.0, 2.0]);
+        let priors = mace::Priors::Given(vec![5.0, 3.0, 2.0]);
         let options = mace::Options { inference, iterations: 1000, restarts: 2, priors, seed: 0 };
         let consensus = mace::fit(&ballots, &options).unwrap();
         assert_near(posteriors(&consensus), &expected);
         assert_near(consensus.competence().iter().flatten().copied(), &competence);
     }
+}
+
+#[test]
+fn fitted_priors_keep_a_dominant_label_from_looking_like_a_guess() {
+    let truth = Vec::from_iter((0..3000).map(|item| if item % 10 == 0 { 1 + item % 4 } else { 0 }));
+    let votes = Array2::from_shape_fn((3000, 2), |(item, voter)| {
+        let draw = aed_math::random::mix((2 * item + voter) as u64) % 100;
+        if draw < 10 { draw as u32 % 5 } else { truth[item] }
+    });
+    let ballots = Ballots::from_table(votes.view(), 5).unwrap();
+    let [fitted, uniform] = [mace::Priors::default(), mace::Priors::Uniform].map(|priors| {
+        mistakes(
+            &mace::fit(&ballots, &mace::Options { priors, ..Default::default() }).unwrap(),
+            &truth,
+        )
+    });
+    assert!(3 * fitted < uniform, "{fitted} against {uniform}");
 }
 
 #[test]
@@ -164,7 +182,7 @@ fn bad_and_empty_input() {
     assert_eq!(mace::fit(&nothing, &mace::Options::default()).unwrap().labels(), [0; 0]);
     assert_eq!(sequence::fit(&nothing, &[], &Default::default()).unwrap().labels(), [0; 0]);
     assert_eq!(krippendorff_alpha(&nothing), None);
-    let priors = Some(vec![1.0, f64::NAN, 1.0]);
+    let priors = mace::Priors::Given(vec![1.0, f64::NAN, 1.0]);
     assert!(mace::fit(&ballots(), &mace::Options { priors, ..Default::default() }).is_err());
     assert!(sequence::fit(&ballots(), &[119], &Default::default()).is_err());
 }
