@@ -119,3 +119,50 @@ fn deal(mut groups: Vec<Group>, count: usize, seed: u64) -> Vec<usize> {
     }
     fold_of
 }
+
+#[cfg(test)]
+mod tests {
+    use aed_core::{Texts, Unit};
+
+    use super::*;
+
+    fn split(texts: &[String], labels: &[LabelId], trusted: u32, seed: u64) -> Folds {
+        let (all, items) = (Texts::from_texts(texts), Vec::from_iter(0..texts.len() as u32));
+        let (trusted, checked) = items.split_at(trusted as usize);
+        Folds::new(Dataset::new(&all, Unit::Text, 4), checked, trusted, labels, 5, seed).unwrap()
+    }
+
+    #[test]
+    fn each_checked_item_is_held_out_once_and_with_its_copies() {
+        let texts = Vec::from_iter((0..100).map(|item| (item % 37).to_string()));
+        let labels = Vec::from_iter((0..100).map(|item| item % 3));
+        let folds = split(&texts, &labels, 10, 0);
+        assert_eq!((0..5).map(|fold| folds.held_out(fold).len()).sum::<usize>(), 90);
+        for fold in 0..folds.len() {
+            let (held_out, training) = (folds.held_out(fold), folds.training(fold));
+            assert_eq!(held_out.len() + training.len(), 100);
+            assert_eq!(training[..10], Vec::from_iter(0..10));
+            assert!(held_out.iter().all(|a| training[10..].iter().all(|b| a % 37 != b % 37)));
+        }
+        assert_ne!(folds, split(&texts, &labels, 10, 1));
+    }
+
+    #[test]
+    fn a_rare_label_is_spread_over_the_folds() {
+        let texts = Vec::from_iter((0..100).map(|item| item.to_string()));
+        let labels = Vec::from_iter((0..100).map(|item| u32::from(item < 5)));
+        let folds = split(&texts, &labels, 0, 0);
+        for held_out in (0..5).map(|fold| folds.held_out(fold)) {
+            assert_eq!(
+                (held_out.len(), held_out.iter().filter(|&&item| item < 5).count()),
+                (20, 1)
+            );
+        }
+    }
+
+    #[test]
+    fn few_distinct_texts_give_few_folds() {
+        assert_eq!(split(&["a", "b", "a"].map(String::from), &[0, 1, 1], 0, 0).len(), 2);
+        assert!(split(&["a".into()], &[0], 1, 0).is_empty());
+    }
+}

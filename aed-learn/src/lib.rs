@@ -33,5 +33,5 @@ pub mod trees;
 mod validation;
 
 pub use folds::Folds;
-pub use linear::{Crf, LinearOptions, Logistic, MaxEnt};
+pub use linear::{Crf, LinearOptions, Logistic, MaxEnt, check_examples, check_items};
 pub use validation::CrossValidation;

@@ -5,6 +5,8 @@ mod layer;
 mod model;
 mod saved;
 mod sparse;
+#[cfg(test)]
+mod tests;
 
 use aed_core::{
     Abilities, Dataset, Error, Learner, LearnerSpec, Predictor, Result, Setting, Settings, Task,
@@ -14,7 +16,8 @@ use aed_core::{
 use crate::features::FeatureOptions;
 use layer::Reader;
 use model::{LinearTrainer, Schedule};
-pub(crate) use model::{check_examples, check_items, reborrow, softmax_rows, units_of};
+pub use model::{check_examples, check_items};
+pub(crate) use model::{reborrow, softmax_rows, units_of};
 pub(crate) use saved::{decode, encode};
 pub(crate) use sparse::{SparseLayer, SparseTape};
 

@@ -106,12 +106,14 @@ pub(crate) fn reborrow<'a>(dataset: &'a Dataset) -> Dataset<'a> {
     Dataset { inputs, unit: *unit, heads: *heads, classes: *classes }
 }
 
-pub(crate) fn check_items(dataset: Dataset, items: &[u32]) -> Result<()> {
+/// Fails unless the dataset has each of these items.
+pub fn check_items(dataset: Dataset, items: &[u32]) -> Result<()> {
     let missing = items.iter().find(|&&item| item as usize >= dataset.item_count());
     missing.map_or(Ok(()), |item| Err(Error::Input(format!("the dataset has no item {item}"))))
 }
 
-pub(crate) fn check_examples(dataset: Dataset, examples: Examples) -> Result<()> {
+/// Fails unless the items, labels and weights all fit the dataset.
+pub fn check_examples(dataset: Dataset, examples: Examples) -> Result<()> {
     check_items(dataset, examples.items)?;
     dataset.check_labels(examples.labels)?;
     let weights = examples.weights.map_or(examples.labels.len(), <[f32]>::len);
