@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayBase, ArrayView2, Ix2, ViewRepr};
 
 use crate::{Error, LabelId, NO_LABEL, Result, Texts};
 
@@ -13,13 +13,16 @@ pub enum Unit {
     Token,
 }
 
+/// An [`ArrayView2`], spelt out so that its lifetime can shorten like that of a reference.
+type Vectors<'a> = ArrayBase<ViewRepr<&'a f32>, Ix2, f32>;
+
 /// What a learner reads.
 #[derive(Clone, Copy, Debug)]
 pub struct Inputs<'a> {
     /// The items.
     pub texts: &'a Texts,
     /// One vector for each unit, if the learner should learn from vectors instead of words.
-    pub embeddings: Option<ArrayView2<'a, f32>>,
+    pub embeddings: Option<Vectors<'a>>,
 }
 
 /// A learning problem without its labels, so that features can be made once for many trainings.

@@ -1,3 +1,5 @@
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 /// One label by name, which means the same in any corpus and in a stored file.
@@ -33,6 +35,19 @@ pub enum Annotation {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         label: Option<String>,
     },
+}
+
+/// The label, after its class if it has one.
+impl fmt::Display for Annotation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text { label } | Self::Token { label, .. } | Self::Span { label, .. } => {
+                f.write_str(label)
+            }
+            Self::Class { class, label: None } => f.write_str(class),
+            Self::Class { class, label: Some(label) } => write!(f, "{class}: {label}"),
+        }
+    }
 }
 
 /// A change to one item of a corpus.

@@ -93,7 +93,7 @@ impl<'a> Projection<'a> {
     pub fn probabilities(&self, by_row: Array2<f32>) -> Array2<f32> {
         if self.problem.task() != Task::Span {
             let all_rows = self.view.len() == by_row.nrows();
-            return if all_rows { by_row } else { self.select(by_row.view(), 1) };
+            return if all_rows { by_row } else { select(by_row.view(), self.rows.flatten()) };
         }
         let mut pooled = Array2::zeros((self.view.len(), self.view.label_set().len()));
         let mut types = vec![0.0; pooled.ncols()];
@@ -121,9 +121,14 @@ impl<'a> Projection<'a> {
     }
 
     /// One vector for each instance, from one for each text or token. A span takes the mean.
+    ///
+    /// The classes of a multi-label or aspect text share a vector, which is returned once.
     pub fn embeddings(&self, by_unit: ArrayView2<f32>) -> Array2<f32> {
+        if !self.problem.task().is_sequence() {
+            return select(by_unit, self.problem.checked());
+        }
         if self.problem.task() != Task::Span {
-            return self.select(by_unit, self.problem.dataset().heads);
+            return select(by_unit, self.rows.flatten());
         }
         let mut pooled = Array2::zeros((self.view.len(), by_unit.ncols()));
         for (instance, mut vector) in pooled.rows_mut().into_iter().enumerate() {
@@ -132,11 +137,6 @@ impl<'a> Projection<'a> {
             tokens.for_each(|token| vector.scaled_add(share, &by_unit.row(token)));
         }
         pooled
-    }
-
-    fn select(&self, table: ArrayView2<f32>, rows_per_line: usize) -> Array2<f32> {
-        let lines = self.rows.flatten().iter().map(|&row| row as usize / rows_per_line);
-        table.select(Axis(0), &Vec::from_iter(lines))
     }
 
     /// The rows of a span's own tokens.
@@ -167,6 +167,10 @@ impl<'a> Projection<'a> {
             types[1..].iter_mut().for_each(|mass| *mass = (*mass * scale).clamp(0.0, 1.0));
         }
     }
+}
+
+fn select(table: ArrayView2<f32>, rows: &[u32]) -> Array2<f32> {
+    table.select(Axis(0), &Vec::from_iter(rows.iter().map(|&row| row as usize)))
 }
 
 /// A sentence's annotated spans and distinct candidates in order, each with the tokens at stake.
