@@ -1,0 +1,59 @@
+mod cache;
+mod check;
+mod corrupt;
+mod evaluate;
+mod list;
+mod triage;
+
+use std::io::Write;
+
+use clap::Subcommand;
+
+use crate::failure::Result;
+
+/// How a command that ran ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Done,
+    /// A limit that the user set was exceeded.
+    OverLimit,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the labels that are likely to be wrong, and what they should be
+    Check(check::Check),
+
+    /// Part texts with a wrong label from texts that are ambiguous or nonsense
+    Triage(triage::Triage),
+
+    /// Measure detectors against corrected labels
+    Evaluate(evaluate::Evaluate),
+
+    /// Plant label errors in a copy of a corpus
+    Corrupt(corrupt::Corrupt),
+
+    /// List the detectors and their settings
+    Detectors(list::Detectors),
+
+    /// List the learners and their settings
+    Learners(list::Learners),
+
+    /// Show or clear the cache of embeddings
+    Cache(cache::Cache),
+}
+
+impl Command {
+    pub fn run(self, out: &mut dyn Write) -> Result<Status> {
+        match self {
+            Self::Check(command) => return command.run(out),
+            Self::Triage(command) => command.run(out),
+            Self::Evaluate(command) => command.run(out),
+            Self::Corrupt(command) => command.run(),
+            Self::Detectors(command) => command.run(out),
+            Self::Learners(command) => command.run(out),
+            Self::Cache(command) => command.run(out),
+        }
+        .map(|()| Status::Done)
+    }
+}

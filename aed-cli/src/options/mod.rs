@@ -1,0 +1,72 @@
+//! Groups of arguments that several commands share. Each lays its values over a [`Config`].
+
+mod detecting;
+mod learning;
+mod reading;
+mod running;
+
+use std::path::{Path, PathBuf};
+
+use aed::Config;
+use clap::Args;
+pub use detecting::Detecting;
+pub use learning::Learning;
+pub use reading::Reading;
+pub use running::Running;
+
+use crate::failure::{Failure, Result};
+
+/// All that decides the result of a check.
+#[derive(Args)]
+pub struct Checking {
+    #[command(flatten)]
+    pub learning: Learning,
+    #[command(flatten)]
+    pub detecting: Detecting,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub running: Running,
+}
+
+impl Checking {
+    /// The settings file's configuration with the arguments laid over it.
+    pub fn config(self) -> Result<Config> {
+        let mut config = self.running.config()?;
+        self.reading.apply(&mut config.reading);
+        self.learning.apply(&mut config);
+        self.detecting.apply(&mut config);
+        Ok(config)
+    }
+}
+
+/// Refuses, before any work, an output that is an input or another output, or has no folder.
+pub fn check_outputs(
+    outputs: &[impl AsRef<Path>],
+    inputs: &[PathBuf],
+    config: &Config,
+) -> Result<()> {
+    let inputs = [inputs, &config.input_files()].concat();
+    for (index, output) in outputs.iter().map(AsRef::as_ref).enumerate() {
+        aed::io::check_not_input(output, &inputs)?;
+        let refuse = |problem| Err(Failure::Usage(format!("{}: {problem}", output.display())));
+        if outputs[..index].iter().any(|earlier| earlier.as_ref() == output) {
+            return refuse("two outputs would go to this file");
+        }
+        if output.parent().is_some_and(|folder| !folder.as_os_str().is_empty() && !folder.is_dir())
+        {
+            return refuse("there is no such folder");
+        }
+    }
+    Ok(())
+}
+
+fn replace_if_given<T>(current: &mut Option<T>, given: Option<T>) {
+    *current = given.or(current.take());
+}
+
+fn replace_if_any<T>(current: &mut Vec<T>, given: Vec<T>) {
+    if !given.is_empty() {
+        *current = given;
+    }
+}

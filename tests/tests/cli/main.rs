@@ -1,0 +1,13 @@
+//! Runs the `aed` command as a user would, in a scratch folder.
+
+mod catalogue;
+
+mod check;
+
+mod evaluate;
+
+mod outputs;
+
+mod scratch;
+
+mod triage;
