@@ -83,10 +83,10 @@ impl<'a> Json<'a> {
     }
 
     /// A string's content, or a number or boolean as written. Null is the empty string.
-    #[inline]
+    #[inline(always)]
     pub fn scalar(self) -> Parsed<Cow<'a, str>> {
         match self.0.as_bytes() {
-            [b'"', inner @ .., _] if !inner.contains(&b'\\') => {
+            [b'"', inner @ .., _] if inner.iter().all(|&byte| byte != b'\\') => {
                 Ok(self.0[1..self.0.len() - 1].into())
             }
             [b'"', ..] => {
@@ -113,10 +113,36 @@ impl<'a> Json<'a> {
 
     /// A list's items. Null has none, and any other value is a list of itself.
     pub fn items(self) -> Parsed<Vec<Self>> {
-        if self.is_list() {
-            self.children()
-        } else {
-            Ok(Vec::from_iter(Some(self).filter(|value| !value.is_null())))
+        match self.is_list() {
+            true => self.flat_items().map_or_else(|| self.children(), Ok),
+            false => Ok(Vec::from_iter(Some(self).filter(|value| !value.is_null()))),
+        }
+    }
+
+    /// The items of a list of scalars. Tokens and tags are most of a file, and the parser has already
+    /// validated them along with their record, so they only need cutting at the commas.
+    fn flat_items(self) -> Option<Vec<Self>> {
+        let (bytes, mut items) = (self.0.as_bytes(), Vec::with_capacity(32));
+        let mut at = 1;
+        loop {
+            let start = at;
+            at += 1;
+            match *bytes.get(start)? {
+                b']' => return Some(items),
+                b'[' | b'{' => return None,
+                b',' | ..=b' ' => continue,
+                b'"' => {
+                    while *bytes.get(at)? != b'"' {
+                        at += if bytes[at] == b'\\' { 2 } else { 1 };
+                    }
+                    at += 1;
+                }
+                _ => {
+                    at +=
+                        bytes[at..].iter().position(|byte| matches!(byte, b',' | b']' | ..=b' '))?
+                }
+            }
+            items.push(Self(self.0.get(start..at)?));
         }
     }
 
