@@ -83,8 +83,11 @@ impl LinearOptions {
                 Schedule { epochs: epochs(6, 20_000), rate: 0.4, dropout: 0.2, batch }
             }
             (None, Unit::Text) => {
-                // The more outputs there are, the fewer examples each has to learn from.
-                let rate = 0.7 * ((dataset.heads * dataset.classes) as f32).log2().max(1.0);
+                // The more labels there are, the fewer examples each has to learn from, and a
+                // class that few texts have is the same.
+                let choices =
+                    if dataset.heads > 1 { dataset.classes.max(4) } else { dataset.classes };
+                let rate = 0.7 * (choices as f32).log2().max(1.0);
                 Schedule { epochs: epochs(5, 50_000), rate, dropout: 0.4, batch: 4 }
             }
             (None, Unit::Token) => {

@@ -1,0 +1,180 @@
+//! Which mistakes the annotators of this corpus tend to make.
+//!
+//! Where a model is at its surest it is nearly always right, so the labels that such rows were
+//! given show how often each true label turns into each other one.
+
+use aed_core::{LabelId, NO_LABEL, Task};
+use aed_math::vector;
+use aed_task::Problem;
+use foldhash::HashMap;
+use ndarray::ArrayView2;
+
+/// The mistakes that must be seen before a label, and a pair of labels, departs much from the rest.
+const LABEL_DOUBT: f32 = 10.0;
+const PAIR_DOUBT: f32 = 30.0;
+/// However sure rows turn out, a true label is taken to survive at least this often.
+const LEAST_KEPT: f32 = 0.3;
+
+/// The log of the share of each label, by head.
+pub(super) fn log_frequencies(problem: &Problem) -> Vec<f32> {
+    let dataset = problem.dataset();
+    let mut counts = vec![1_u32; dataset.heads * dataset.classes];
+    for (head, &label) in (0..dataset.heads).cycle().zip(problem.given()) {
+        if label != NO_LABEL {
+            counts[head * dataset.classes + label as usize] += 1;
+        }
+    }
+    let shares = counts.chunks(dataset.classes).flat_map(|counts| {
+        let total = counts.iter().sum::<u32>() as f32;
+        counts.iter().map(move |&count| vector::ln(count as f32 / total))
+    });
+    shares.collect()
+}
+
+/// How a task's predictions are read. The first two are powers, from 0 (not at all) to 1.
+#[derive(Clone, Copy)]
+pub(super) struct Stance {
+    /// How far rare labels are favoured. Annotators overlook them, and so a model learns to.
+    rarity: f32,
+    /// How far to go by the measured mistakes, which leave out those that a model has learned.
+    mistakes: f32,
+    /// The log-odds above which a label is flagged.
+    pub threshold: f32,
+}
+
+impl Stance {
+    pub fn of(task: Task) -> Self {
+        let (rarity, mistakes, threshold) = match task {
+            Task::Text => (0.0, 0.7, -0.7),
+            Task::Token => (0.35, 0.2, 0.5),
+            Task::Span => (0.35, 0.2, -0.2),
+            // Each class of each text is a chance for a false alarm.
+            Task::MultiLabel | Task::Aspect => (0.3, 0.0, 3.5),
+        };
+        Self { rarity, mistakes, threshold }
+    }
+}
+
+/// What the probability of each true label is multiplied by, once the given label is known.
+pub(super) struct Noise {
+    heads: usize,
+    classes: usize,
+    /// By head and given label; empty for a label that was never given.
+    factors: Vec<Vec<f32>>,
+}
+
+impl Noise {
+    pub fn measure(problem: &Problem, probabilities: ArrayView2<f32>) -> Self {
+        let (dataset, stance) = (problem.dataset(), Stance::of(problem.task()));
+        let (heads, classes) = (dataset.heads, dataset.classes);
+        let lifts = Vec::from_iter(
+            log_frequencies(problem).iter().map(|log| vector::exp(-stance.rarity * log)),
+        );
+
+        // The confidence and given label of the rows that are predicted as each label.
+        let mut predicted = vec![Vec::new(); heads * classes];
+        let (mut is_given, mut lifted) = (vec![false; heads * classes], vec![0.0; classes]);
+        for row in dataset.rows_of(problem.checked()) {
+            let (first, given) = (row % heads * classes, problem.given()[row]);
+            if given != NO_LABEL {
+                ndarray::aview_mut1(&mut lifted).assign(&probabilities.row(row));
+                lifted.iter_mut().zip(&lifts[first..]).for_each(|(p, lift)| *p *= lift);
+                let best = vector::argmax(&lifted);
+                predicted[first + best].push((lifted[best] / vector::sum(&lifted), given));
+                is_given[first + given as usize] = true;
+            }
+        }
+
+        let mut factors = Vec::with_capacity(heads * classes);
+        for (head, predicted) in predicted.chunks_mut(classes).enumerate() {
+            let (rates, lifts) = (Rates::of_surer_halves(predicted), &lifts[head * classes..]);
+            factors.extend((0..classes).map(|given| {
+                let factor = |truth: usize| {
+                    lifts[truth]
+                        * vector::exp(stance.mistakes * vector::ln(rates.rate(truth, given)))
+                };
+                (0..if is_given[head * classes + given] { classes } else { 0 })
+                    .map(factor)
+                    .collect()
+            }));
+        }
+        Self { heads, classes, factors }
+    }
+
+    /// The factor of each true label, for a checked row.
+    pub fn factors(&self, row: usize, given: LabelId) -> &[f32] {
+        &self.factors[row % self.heads * self.classes + given as usize]
+    }
+}
+
+/// How often sure rows of each label were given each other one.
+struct Rates {
+    /// By true and given label, where they differ.
+    pairs: HashMap<(usize, usize), f32>,
+    /// By true label: the sure rows, and the share that kept it.
+    sizes: Vec<f32>,
+    kept: Vec<f32>,
+    /// By given label: how often rows of other labels got it.
+    draws: Vec<f32>,
+}
+
+impl Rates {
+    fn of_surer_halves(predicted: &mut [Vec<(f32, LabelId)>]) -> Self {
+        let classes = predicted.len();
+        let (mut pairs, mut sizes) = (HashMap::default(), vec![0.0; classes]);
+        let (mut lost, mut gained) = (vec![0.0; classes], vec![0.0; classes]);
+        for (truth, rows) in predicted.iter_mut().enumerate().filter(|(_, rows)| !rows.is_empty()) {
+            let middle = rows.len() / 2;
+            let median = rows.select_nth_unstable_by(middle, |a, b| a.0.total_cmp(&b.0)).1.0;
+            rows.retain(|(confidence, _)| *confidence >= median);
+            sizes[truth] = rows.len() as f32;
+            for given in
+                rows.iter().map(|&(_, given)| given as usize).filter(|&given| given != truth)
+            {
+                *pairs.entry((truth, given)).or_default() += 1.0;
+                lost[truth] += 1.0;
+                gained[given] += 1.0;
+            }
+        }
+        let total = vector::sum(&sizes);
+        let usual = (vector::sum(&lost) + 1.0) / (total + 2.0);
+        let each = usual / (classes - 1).max(1) as f32;
+        let draws = (0..classes)
+            .map(|given| shrink(gained[given], total - sizes[given], each, LABEL_DOUBT));
+        let kept = (0..classes).map(|truth| {
+            (1.0 - shrink(lost[truth], sizes[truth], usual, PAIR_DOUBT)).max(LEAST_KEPT)
+        });
+        Self { pairs, draws: draws.collect(), kept: kept.collect(), sizes }
+    }
+
+    fn rate(&self, truth: usize, given: usize) -> f32 {
+        if truth == given {
+            return self.kept[truth];
+        }
+        let seen = self.pairs.get(&(truth, given)).copied().unwrap_or(0.0);
+        shrink(seen, self.sizes[truth], self.draws[given], PAIR_DOUBT)
+    }
+}
+
+/// The rate of `seen` in `chances`, as if `doubt` more had been seen at the `expected` rate.
+fn shrink(seen: f32, chances: f32, expected: f32, doubt: f32) -> f32 {
+    (seen + doubt) / (chances + doubt / expected)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_surer_half_shows_which_way_mistakes_go() {
+        let rows = |parts: [(f32, LabelId, usize); 3]| {
+            parts.map(|(p, given, n)| vec![(p, given); n]).concat()
+        };
+        let rates = Rates::of_surer_halves(&mut [
+            rows([(0.9, 0, 8000), (0.9, 1, 2000), (0.6, 0, 9999)]),
+            rows([(0.9, 1, 9900), (0.9, 0, 100), (0.6, 0, 9999)]),
+        ]);
+        assert!((rates.rate(0, 1) - 0.2).abs() < 0.002 && (rates.rate(0, 0) - 0.8).abs() < 0.005);
+        assert!((rates.rate(1, 0) - 0.01).abs() < 0.002);
+    }
+}
