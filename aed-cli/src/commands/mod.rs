@@ -1,5 +1,6 @@
 mod cache;
 mod check;
+mod convert;
 mod corrupt;
 mod evaluate;
 mod list;
@@ -33,6 +34,9 @@ pub enum Command {
     /// Plant label errors in a copy of a corpus
     Corrupt(corrupt::Corrupt),
 
+    /// Write a corpus in another format or tag scheme
+    Convert(convert::Convert),
+
     /// List the detectors and their settings
     Detectors(list::Detectors),
 
@@ -50,6 +54,7 @@ impl Command {
             Self::Triage(command) => command.run(out),
             Self::Evaluate(command) => command.run(out),
             Self::Corrupt(command) => command.run(),
+            Self::Convert(command) => command.run(),
             Self::Detectors(command) => command.run(out),
             Self::Learners(command) => command.run(out),
             Self::Cache(command) => command.run(out),

@@ -11,16 +11,17 @@ pub struct Reading {
     /// What the file labels
     #[arg(long, value_name = "text|token|span|multilabel|aspect")]
     task: Option<Task>,
-    /// The file's format, such as conll, csv, jsonl or label-studio
+    /// conll, conllu, csv, tsv, xlsx, jsonl, json, parquet, label-studio, doccano, prodigy, spacy,
+    /// fasttext or lines
     #[arg(long, value_name = "NAME")]
     format: Option<Format>,
     /// The column or field of the text: a name, or a number from 1
     #[arg(long, value_name = "COLUMN")]
     text_column: Option<String>,
-    /// The column or field of the label
+    /// The column or field of the label; or A,B,... with a column for each class
     #[arg(long, value_name = "COLUMN")]
     label_column: Option<String>,
-    /// How spans are written as tags, such as iob1, bio2, bioes or bilou
+    /// How spans are written as tags: iob1, bio2, bioes, bmes, bilou or io
     #[arg(long, value_name = "NAME")]
     scheme: Option<Scheme>,
     /// The names of the integer labels 0, 1, 2 and so on

@@ -26,7 +26,11 @@ pub(crate) fn malformed(text: &str, error: &serde_json::Error) -> Problem {
     let line = text.split_inclusive('\n').take(error.line().max(1)).last().unwrap_or(text);
     let message = error.to_string();
     let cause = message.split(" at line ").next().unwrap_or_default();
-    Problem::at(line, format!("this is not valid JSON: {cause} at column {}", error.column()))
+    // Python writes these words unless told not to.
+    let found = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+    let is_not_finite = found.starts_with("NaN") || found.starts_with("Infinity");
+    let hint = if is_not_finite { "; JSON has no NaN or Infinity, so write null" } else { "" };
+    Problem::at(line, format!("this is not valid JSON: {cause} at column {}{hint}", error.column()))
 }
 
 struct Children;

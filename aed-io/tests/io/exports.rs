@@ -17,6 +17,7 @@ fn json_lines_read_the_same_however_they_were_saved() {
         assert_eq!(shown(&file), ["café => 1", "b => 0"], "{variant:?}");
         assert_eq!(edited(&file, 1, [text("1")]), variant.replace(": 0", ": 1"));
     }
+    assert_says(refusal("a.jsonl", clean.replace(": 0", ": NaN")), &["a.jsonl:2", "write null"]);
     assert_says(refusal("a.jsonl", format!("Spring export\n{clean}")), &["a.jsonl:1", "JSON"]);
     assert_says(
         refusal("a.jsonl", format!("{clean}{{\"text\": \"cut")),

@@ -4,6 +4,8 @@ mod catalogue;
 
 mod check;
 
+mod convert;
+
 mod evaluate;
 
 mod outputs;
