@@ -41,6 +41,7 @@ mod plan;
 mod pretrained;
 mod ranking;
 mod report;
+pub mod train;
 pub mod triage;
 
 pub use aed_core::{self as core, Monitor, Task};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use aed_core::{Abilities, DetectorFactory, Learner, Monitor, Registry, Silent, Task};
 
 use crate::outputs::Outputs;
-use crate::{Config, Corpora, Error, Report, Result};
+use crate::{Config, Corpora, Error, Report, Result, train};
 
 /// The entry point of every job: a [`Config`] with the detectors and learners that it can name.
 pub struct Pipeline<'a> {
@@ -136,6 +136,7 @@ impl<'a> Pipeline<'a> {
             match (self.registry.detector(owner), self.registry.learner(owner)) {
                 (Ok(detector), _) => drop(detector.create(values)?),
                 (_, Ok(learner)) => drop(learner.create(values)?),
+                _ if owner == train::SETTINGS_OWNER => drop(train::RemedySettings::new(values)?),
                 _ => return Err(Error::setting(owner, "no detector or learner has this name")),
             }
         }

@@ -1,5 +1,7 @@
 //! Embedders and trained classifiers, opened by name.
 
+use std::path::Path;
+
 use aed_core::Embedder;
 use aed_learn::embedder::OfflineEmbedder;
 use aed_task::Problem;
@@ -12,7 +14,7 @@ use crate::{Config, Corpora, Error, Pipeline, Result};
 pub const AUTO_ENCODER: &str = "auto";
 
 /// The names of a classifier's columns, and the work of filling them for each text or token.
-type Classifier<'a> = (Vec<String>, Box<dyn FnOnce() -> Result<Array2<f32>> + 'a>);
+pub(crate) type Classifier<'a> = (Vec<String>, Box<dyn FnOnce() -> Result<Array2<f32>> + 'a>);
 
 /// The encoder of a job, if it has one.
 pub(crate) fn encoder_name(config: &Config, problem: &Problem) -> Option<String> {
@@ -40,7 +42,10 @@ pub(crate) fn classify(
     corpora: &Corpora,
     problem: &Problem,
 ) -> Result<Array2<f32>> {
-    let (labels, predict) = neural::classifier(pipeline, model, problem)?;
+    let (labels, predict) = match Path::new(model) {
+        saved if saved.is_file() => crate::train::classifier(pipeline, saved, problem)?,
+        _ => neural::classifier(pipeline, model, problem)?,
+    };
     align_model(model, labels, predict, corpora, problem)
 }
 

@@ -4,6 +4,9 @@ mod convert;
 mod corrupt;
 mod evaluate;
 mod list;
+mod predict;
+mod study;
+mod train;
 mod triage;
 
 use std::io::Write;
@@ -37,6 +40,15 @@ pub enum Command {
     /// Write a corpus in another format or tag scheme
     Convert(convert::Convert),
 
+    /// Train a model that withstands the wrong labels that remain
+    Train(train::Train),
+
+    /// Label texts with a trained model
+    Predict(predict::Predict),
+
+    /// Measure which remedy against wrong labels suits a corpus
+    Study(study::Study),
+
     /// List the detectors and their settings
     Detectors(list::Detectors),
 
@@ -55,6 +67,9 @@ impl Command {
             Self::Evaluate(command) => command.run(out),
             Self::Corrupt(command) => command.run(),
             Self::Convert(command) => command.run(),
+            Self::Train(command) => command.run(out),
+            Self::Predict(command) => command.run(),
+            Self::Study(command) => command.run(out),
             Self::Detectors(command) => command.run(out),
             Self::Learners(command) => command.run(out),
             Self::Cache(command) => command.run(out),

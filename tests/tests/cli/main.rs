@@ -12,4 +12,6 @@ mod outputs;
 
 mod scratch;
 
+mod train;
+
 mod triage;
