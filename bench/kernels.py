@@ -3,8 +3,8 @@
 
     bench/kernels.py CORPORA [--only NAME]...
 
-CORPORA holds cleanlab-20news-probs, rodrigues-ner-votes and snow-rte. Times leave out reading the
-input on both sides. The exit status is 1 if a target is missed.
+CORPORA holds cleanlab-20news-probs, rodrigues-ner-votes, snow-rte and ud-ewt-r2.8. Times leave out
+reading the input on both sides. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -24,6 +24,9 @@ import numpy as np
 import pandas as pd
 
 Array = np.ndarray[Any, Any]
+
+# The treebank lists its documents by genre, and this many at its start are web answers.
+ANSWERS_DOCUMENTS = 240
 
 
 @dataclass
@@ -186,25 +189,50 @@ def mace(bench: Bench) -> None:
     bench.compare("MACE, snow-rte", ours, theirs, 30)
 
 
-def review(bench: Bench) -> None:
-    _, arrays = read_votes(bench.corpora / "rodrigues-ner-votes")
+def ask(bench: Bench, arrays: dict[str, Array]) -> None:
+    """Runs the active loop and its baseline over a tenth of the items."""
     for name, kernel in [("MACE", "review"), ("vote entropy", "review-baseline")]:
         slowest, output = bench.aed(kernel, **arrays)
-        hits, initial = output[::2].cumsum(), output[1]
-        figure = f"{1000 * slowest:.1f} ms (target 100 ms); {initial} errors at the start"
-        bench.report(f"Slowest next question, {name}", figure, slowest <= 0.1)
-        for asked in (100, 500, 1000):
+        hits, errors = output[::2].cumsum(), output[1::2]
+        figure = f"{1000 * slowest:.1f} ms (target 100 ms); {errors[0]} errors at the start"
+        bench.report(f"  {name}: slowest next question", figure, slowest <= 0.1)
+        for asked in (100, 500, 1000, len(hits) - 1):
             found = hits[asked - 1]
-            bench.report(
-                f"  after {asked}", f"precision {found / asked:.3f}, recall {found / initial:.3f}"
-            )
+            figure = f"precision {found / asked:.3f}, recall {found / errors[0]:.3f}"
+            bench.report(f"    after {asked}", f"{figure}, {errors[asked]} errors left")
+
+
+def review(bench: Bench) -> None:
+    print("The active loop on rodrigues-ner-votes")
+    ask(bench, read_votes(bench.corpora / "rodrigues-ner-votes")[1])
+
+
+def committee(bench: Bench) -> None:
+    """Five taggers vote on the treebank's first genre, answers, after training on the others."""
+    documents = (bench.corpora / "ud-ewt-r2.8/gold.conll").read_text().split("-DOCSTART-\tO\n")[1:]
+    sentences, tags, held_out = [], [], []
+    for number, document in enumerate(documents):
+        for sentence in document.strip("\n").split("\n\n"):
+            tokens = [line.split("\t") for line in sentence.split("\n")]
+            sentences.append("\t".join(token[0] for token in tokens))
+            tags += [token[1] for token in tokens]
+            held_out += [number < ANSWERS_DOCUMENTS] * len(tokens)
+    labels = np.unique(tags, return_inverse=True)[1]
+    text = np.frombuffer("\n".join(sentences).encode(), np.uint8)
+    _, votes = bench.aed("committee", labels=np.where(held_out, -1, labels), sentences=text)
+    truth = labels[held_out]
+    votes = votes.reshape(-1, len(truth)).T
+    accuracies = ", ".join(f"{share:.3f}" for share in (votes == truth[:, None]).mean(0))
+    print(f"The active loop on {len(truth)} tokens of ud-ewt-r2.8; taggers' accuracy {accuracies}")
+    pairs = np.stack([np.indices(votes.shape)[1], votes], axis=2)
+    ask(bench, {"labels": truth, "votes": pairs, "sizes": np.full(len(truth), votes.shape[1])})
 
 
 def million(bench: Bench) -> None:
     approximate(bench, 1_000_000)
 
 
-USUAL = [confident_learning, tokens, exact, approximate, dawid_skene, mace, review]
+USUAL = [confident_learning, tokens, exact, approximate, dawid_skene, mace]
 
 
 def build() -> str:
@@ -224,10 +252,12 @@ def build() -> str:
 
 
 def main() -> int:
-    parts = {part.__name__.replace("_", "-"): part for part in [*USUAL, million]}
+    parts = {part.__name__.replace("_", "-"): part for part in [*USUAL, review, committee, million]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--only", action="append", choices=parts, help="million runs only if named")
+    parser.add_argument(
+        "--only", action="append", choices=parts, help="the last three run only if named"
+    )
     parser.add_argument("--program", help="the built Rust side; by default cargo builds it")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
