@@ -243,7 +243,7 @@ def build() -> str:
         "aed",
         "--bench",
         "kernels",
-        "--no-run",
+        "--features", "approximate", "--no-run",
         "--message-format",
         "json",
     ]

@@ -23,6 +23,8 @@
 //! # Ok::<(), aed::Error>(())
 //! ```
 
+#[cfg(feature = "ensemble")]
+pub mod aggregate;
 pub mod cache;
 pub mod catalogue;
 mod config;

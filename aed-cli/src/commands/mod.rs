@@ -1,3 +1,4 @@
+mod aggregate;
 mod cache;
 mod check;
 mod convert;
@@ -49,6 +50,9 @@ pub enum Command {
     /// Measure which remedy against wrong labels suits a corpus
     Study(study::Study),
 
+    /// Draw one label for each item from the votes of several annotators
+    Aggregate(aggregate::Aggregate),
+
     /// List the detectors and their settings
     Detectors(list::Detectors),
 
@@ -70,6 +74,7 @@ impl Command {
             Self::Train(command) => command.run(out),
             Self::Predict(command) => command.run(),
             Self::Study(command) => command.run(out),
+            Self::Aggregate(command) => command.run(out),
             Self::Detectors(command) => command.run(out),
             Self::Learners(command) => command.run(out),
             Self::Cache(command) => command.run(out),

@@ -1,5 +1,7 @@
 //! Runs the `aed` command as a user would, in a scratch folder.
 
+mod aggregate;
+
 mod catalogue;
 
 mod check;
