@@ -141,9 +141,10 @@ impl Confusions {
         let (mut expectation, mut rest) = (0.0, &mut self.logs[..]);
         for &size in &self.sizes {
             let matrix = rest.split_off_mut(..size * self.classes).unwrap_or_default();
+            let never_given = (self.classes - size) as f64 * self.smoothing;
             for (truth, log_prior) in log_priors.iter().enumerate() {
                 let column = matrix.iter().skip(truth).step_by(self.classes);
-                let total: f64 = column.map(|&count| smooth(count)).sum();
+                let total = column.map(|&count| smooth(count)).sum::<f64>() + never_given;
                 for cell in matrix.iter_mut().skip(truth).step_by(self.classes) {
                     let log = (smooth(*cell) / total).ln();
                     expectation += *cell * (log + log_prior);

@@ -13,8 +13,8 @@ use aed_math::votes::Ballots;
 use aed_math::{dawid_skene, ranking};
 use ndarray::ArrayView2;
 
-use crate::retag;
 use crate::table::check_label;
+use crate::{normalized_margin, retag};
 
 /// Flags from instances × passes votes, ordered by the share of passes against the given label.
 pub fn flag(labels: &[LabelId], votes: ArrayView2<LabelId>, classes: usize) -> Result<Flags> {
@@ -42,8 +42,11 @@ impl Flagger for LabelAggregation {
     }
 
     fn flag(&self, context: &Context) -> Result<Flags> {
-        let votes = &context.evidence.dropout_samples()?.votes;
-        flag(context.view.labels(), votes.view(), votes.classes())
+        let (labels, samples) = (context.view.labels(), context.evidence.dropout_samples()?);
+        let flags = flag(labels, samples.votes.view(), samples.votes.classes())?;
+        // Most passes are unanimous, so their mean orders the flags better than their votes do.
+        let margins = normalized_margin::score(labels, samples.mean.view())?;
+        Ok(Flags { scores: Some(ranking::flags_first(&flags.flagged, margins)), ..flags })
     }
 }
 

@@ -1,18 +1,20 @@
-//! Dawid-Skene for tagged text: the true tags of a sentence form a Markov chain, so that a token's
-//! neighbours count beside its votes. It starts from the plain model's result.
+//! Dawid-Skene for tagged text. The true tags of a sentence form a Markov chain, so that a token's
+//! neighbours count beside its votes. Each annotator has one confusion matrix for each tag that
+//! they gave the token before: a span that is wrong throughout is then one mistake, not several.
+//! It starts from the plain model's result.
 //!
 //! **Weak spots.** The items must be tokens in their order. It takes time in items × labels².
 
-use aed_core::{Error, Result};
+use aed_core::{Error, RaggedArray, Result};
 use aed_math::dawid_skene::{self, Confusions};
 use aed_math::parallel;
 use aed_math::votes::check_size;
 use ndarray::{Array1, Array2, ArrayViewMut2, Axis, s};
 
-use super::{Ballots, Consensus};
+use super::{Ballots, Consensus, Vote};
 
-/// Rounds of EM after the plain fit.
-const ROUNDS: usize = 10;
+/// Rounds of EM after the plain fit. With many more, the states drift from what the tags mean.
+const ROUNDS: usize = 3;
 /// About this many tokens make one job.
 const JOB: usize = 8192;
 
@@ -26,34 +28,66 @@ pub fn fit(
     let total = lengths.iter().fold(0_usize, |total, &length| total.saturating_add(length));
     Error::check_length("tokens in the sentences", items, total)?;
     check_size(items.max(classes + 1), classes)?;
-    let mut by_pattern = dawid_skene::posteriors(ballots, options)?;
-    let numbers = ballots.pattern_numbers();
+    let (plain, first) = (ballots.pattern_numbers(), dawid_skene::posteriors(ballots, options)?);
     let mut posteriors = Array2::from_shape_fn((items, classes), |(item, class)| {
-        by_pattern[(numbers[item] as usize, class)]
+        first[(plain[item] as usize, class)]
     });
-    let mut confusions = Confusions::new(ballots, options.smoothing)?;
+    let paired = by_previous_vote(ballots, lengths)?;
+    let (numbers, mut confusions) =
+        (paired.pattern_numbers(), Confusions::new(&paired, options.smoothing)?);
     let mut counts = first_counts(&posteriors, lengths);
     for _ in 0..ROUNDS.min(options.iterations) {
-        confusions.estimate(ballots, by_pattern.view(), &vec![0.0; classes]);
+        confusions.estimate(&paired, by_pattern(&paired, &posteriors).view(), &vec![0.0; classes]);
         counts += 0.1;
         let transitions = &counts / &counts.sum_axis(Axis(1)).insert_axis(Axis(1));
-        let chain = Chain { numbers, emissions: emissions(ballots, &confusions), transitions };
+        let chain = Chain { numbers, emissions: emissions(&paired, &confusions), transitions };
         let parts =
             parallel::map(jobs(posteriors.view_mut(), lengths), |(start, lengths, rows)| {
                 chain.smooth(start, lengths, rows)
             });
         counts = parts.into_iter().fold(Array2::zeros(counts.dim()), |sum, part| sum + part);
-        by_pattern.fill(0.0);
-        for (row, &number) in posteriors.rows().into_iter().zip(numbers) {
-            let share = ballots.pattern(number as usize).weight.recip();
-            by_pattern.row_mut(number as usize).scaled_add(share, &row);
-        }
     }
     for item in (0..items).filter(|&item| ballots.of_item(item).is_blank()) {
         posteriors.row_mut(item).fill(0.0);
     }
-    let competence = ballots.expected_accuracy(by_pattern.view());
+    let competence = ballots.expected_accuracy(by_pattern(ballots, &posteriors).view());
     Ok(Consensus::new(posteriors, (0..items as u32).collect(), competence))
+}
+
+/// The votes with each annotator split into one for each label that they gave the token before,
+/// and one for where they gave none.
+fn by_previous_vote(ballots: &Ballots, lengths: &[usize]) -> Result<Ballots> {
+    let (none, mut votes) = (ballots.classes() as u32, RaggedArray::new());
+    check_size(ballots.annotators(), ballots.classes() + 1)?;
+    for &length in lengths {
+        let mut before: &[Vote] = &[];
+        for _ in 0..length {
+            let own = ballots.of_item(votes.len()).votes;
+            votes.push(own.iter().map(|&(annotator, label)| {
+                let previous = before.binary_search_by_key(&annotator, |vote| vote.0);
+                (annotator * (none + 1) + previous.map_or(none, |at| before[at].1), label)
+            }));
+            before = own;
+        }
+    }
+    let mut paired =
+        Ballots::new(&votes, ballots.annotators() * (ballots.classes() + 1), ballots.classes())?;
+    for item in 0..ballots.len() {
+        if let Some(label) = ballots.of_item(item).control {
+            paired.set_control(item, label as u32)?;
+        }
+    }
+    Ok(paired)
+}
+
+/// The mean posterior of each pattern's items.
+fn by_pattern(ballots: &Ballots, posteriors: &Array2<f64>) -> Array2<f64> {
+    let mut means = Array2::zeros((ballots.patterns().len(), ballots.classes()));
+    for (row, &number) in posteriors.rows().into_iter().zip(ballots.pattern_numbers()) {
+        let share = ballots.pattern(number as usize).weight.recip();
+        means.row_mut(number as usize).scaled_add(share, &row);
+    }
+    means
 }
 
 /// (Labels + 1) × labels: how often one label follows another. The last row starts a sentence.
