@@ -115,6 +115,12 @@ impl Role {
     }
 }
 
+/// Whether a cell is a usual name for a column of text, tokens or labels, and so a sign of a header.
+pub(crate) fn is_usual_name(cell: &str) -> bool {
+    // These two are as likely to be labels as to name a column of them.
+    [&TEXT, &TOKENS, &LABEL].iter().any(|role| role.matches(cell)) && !is_among(cell, "pos y")
+}
+
 /// Whether a name is, apart from case and punctuation, one of the words of `usual`.
 pub(crate) fn is_among(name: &str, usual: &str) -> bool {
     let name = plain(name);

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
+use foldhash::HashSet;
+
 use crate::delimited::{Cell, Dialect, Rows};
 use crate::error::{Parsed, Problem, quoted};
 use crate::notes::Notes;
@@ -83,20 +85,26 @@ impl<'a> Grid<'a> {
         // A title can outvote the rows of a very short table, and it is narrower than they are.
         let width = commonest(widths.iter().copied().skip(widths.len() / 2)).unwrap_or(1);
         let mut grid = Self { whole, dialect: Dialect { delimiter, width }, rows, named_row: None };
-        let candidates = (0..grid.rows.len().min(HEADER_ROWS))
-            .map(|row| (grid.names_in(row, is_name), Reverse(row)));
-        let best =
-            candidates.filter(|&(names, Reverse(row))| grid.could_be_header(row, names)).max();
-        grid.named_row = best.map(|(_, Reverse(row))| row);
+        let mut most_names = 0;
+        for row in 0..grid.rows.len().min(HEADER_ROWS) {
+            let names = grid.names_in(row, is_name);
+            // A title can have a known name in it, but is never fuller than the header below it.
+            let is_as_full = grid
+                .named_row
+                .is_none_or(|above| grid.rows[above].filled() <= grid.rows[row].filled());
+            if names > most_names && is_as_full && grid.could_be_header(row, names) {
+                (grid.named_row, most_names) = (Some(row), names);
+            }
+        }
         grid
     }
 
-    /// How many known names a row has. A value that comes again further down is data.
+    /// How many different known names a row has. A value that comes again further down is data.
     fn names_in(&self, row: usize, is_name: &dyn Fn(&str) -> bool) -> usize {
         let cells = &self.rows[row].cells;
-        (0..cells.len())
-            .filter(|&column| is_name(&cells[column]) && !self.recurs(row, column))
-            .count()
+        let names =
+            (0..cells.len()).filter(|&column| is_name(&cells[column]) && !self.recurs(row, column));
+        HashSet::from_iter(names.map(|column| &cells[column])).len()
     }
 
     fn could_be_header(&self, row: usize, names: usize) -> bool {

@@ -136,6 +136,14 @@ fn skip_heading<'a>(text: &'a str, draft: &mut Draft) -> (&'a str, Option<Vec<St
                 && (lacks_separator || span_columns.iter().any(lacks_tag))
                 && (stands_alone || !tag_recurs()));
         if !is_title {
+            if syntax.width > 1
+                && span_columns.is_empty()
+                && !syntax.is_indexed
+                && sample.tokens.len() > 100
+                && !tag_recurs()
+            {
+                draft.notes.say("the first line has a rare label and is read as a token; if it is a title, remove it");
+            }
             break;
         }
         draft.notes.count("lines above the first sentence, skipped", line);

@@ -29,9 +29,7 @@ pub(crate) fn is_column_name(cell: &str, options: &ReadOptions) -> bool {
     let is_chosen = |name: &str| {
         name.parse::<usize>().is_err() && name.trim().eq_ignore_ascii_case(cell.trim())
     };
-    // These are as likely to be labels as to name a column of them.
-    let names_labels = LABEL.matches(cell) && !columns::is_among(cell, "pos y");
-    TEXT.matches(cell) || names_labels || TOKENS.matches(cell) || chosen.any(is_chosen)
+    columns::is_usual_name(cell) || chosen.any(is_chosen)
 }
 
 pub(crate) fn open<'a>(

@@ -15,6 +15,7 @@ use crate::delimited::{Cell, Dialect, cells_of, push_cell};
 use crate::draft::{Draft, Shape};
 use crate::error::{Parsed, Problem, listed, quoted};
 use crate::file::{Layout, Record};
+use crate::grid::Table;
 use crate::patch::{Patches, end_of};
 use crate::spelling::Pairing;
 use crate::wanted::{Mark, Wanted, in_old_order};
@@ -114,6 +115,14 @@ pub(crate) fn read(text: &str, format: Format, draft: &mut Draft) -> Parsed<Box<
         if let (Some(names), Labels::Single(numbers)) = (companion, &labels) {
             pairing.add(&cells[*numbers].value(), &cells[names].value());
         }
+        if let (true, Labels::Single(column)) = (cells[text_column].is_quoted, &labels)
+            && seems_to_join_rows(row, *column, &table)
+        {
+            draft.notes.count(
+                "quoted texts whose lines look like rows of their own, as after a stray quote",
+                row,
+            );
+        }
         draft.push_text(&cells[text_column].value())?;
         if let Labels::Single(column) | Labels::List(column, _) = labels {
             guards |= cells[column].inner().starts_with('\'');
@@ -129,6 +138,23 @@ pub(crate) fn read(text: &str, format: Format, draft: &mut Draft) -> Parsed<Box<
     }
     let cells = CellWriter { dialect: table.dialect, guards };
     Ok(Box::new(TextTable { format, cells, labels, companion, description }))
+}
+
+/// Whether a row spans lines, and the second has a label of the table in the label's place. Two
+/// stray quotes can make valid CSV, so this can only be pointed out.
+fn seems_to_join_rows(row: &str, label: usize, table: &Table) -> bool {
+    row.lines().nth(1).is_some_and(|line| {
+        let is_label =
+            |cell: &str| !cell.is_empty() && table.sample.iter().any(|row| row.cell(label) == cell);
+        let cells = Vec::from_iter(line.split(char::from(table.dialect.delimiter)));
+        let in_first_line = row
+            .lines()
+            .next()
+            .and_then(|first| first.split(char::from(table.dialect.delimiter)).nth(label));
+        cells.len() == table.dialect.width
+            && is_label(cells[label])
+            && in_first_line.is_some_and(is_label)
+    })
 }
 
 /// Returns whether anybody annotated the row.

@@ -15,7 +15,7 @@ const GOLD: &str = "gold truth goldlabel truelabel groundtruth";
 const VOTE: &str = "vote answer response judgment judgement";
 
 fn is_name(cell: &str) -> bool {
-    [&ITEM, &ANNOTATOR, &LABEL, &TEXT, &TOKENS].iter().any(|role| role.matches(cell))
+    ITEM.matches(cell) || ANNOTATOR.matches(cell) || columns::is_usual_name(cell)
 }
 
 fn open<'a>(

@@ -39,6 +39,13 @@ fn a_column_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_title_that_could_be_a_token_is_pointed_out() {
+    let tokens = "a DET\ncat NOUN\n\n".repeat(60);
+    assert_says(notes(&open("a.conll", format!("Spring export\n{tokens}"))), &["if it is a title"]);
+    assert_eq!(notes(&open("a.conll", tokens)), "");
+}
+
+#[test]
 fn documents_are_kept_and_are_not_items() {
     let content = format!("-DOCSTART- O\n\n{CLEAN}\n-DOCSTART- O\n\nBo B-PER\n");
     let file = open("a.txt", &content);

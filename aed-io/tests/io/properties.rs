@@ -23,9 +23,8 @@ fn annotations(task: Task, length: u32, rng: &mut Rng) -> Vec<Annotation> {
         }
         Task::Span => {
             let cuts = Vec::from_iter((0..=length).filter(|_| rng.random_bool(0.7)));
-            cuts.windows(2)
-                .filter_map(|cut| rng.random_bool(0.6).then(|| span(cut[0], cut[1], label(rng))))
-                .collect()
+            let runs = Vec::from_iter(cuts.windows(2).filter(|_| rng.random_bool(0.6)));
+            runs.iter().map(|run| span(run[0], run[1], label(rng))).collect()
         }
         Task::MultiLabel => some_classes(rng).into_iter().map(|name| class(name)).collect(),
         Task::Aspect => some_classes(rng).into_iter().map(|name| pair(name, label(rng))).collect(),

@@ -49,6 +49,13 @@ fn stray_quotes_in_tab_separated_text_swallow_no_rows() {
 }
 
 #[test]
+fn stray_quotes_that_make_valid_csv_are_pointed_out() {
+    let file = open("a.csv", "text,label\n\"so good,pos\nmeh,neg\na 12\",pos\nbad,neg\n");
+    assert_says(notes(&file), &["2: quoted texts whose lines look like rows"]);
+    assert_eq!(notes(&open("a.csv", "text,label\n\"Hi, all\nthanks\",pos\nbad,neg\n")), "");
+}
+
+#[test]
 fn ambiguous_columns_are_listed_with_the_option_to_use() {
     let table = "text,intent,sentiment\nhi there,greet,pos\n";
     assert_says(refusal("a.csv", table), &["a.csv:1", "`intent`, `sentiment`", "--label-column"]);

@@ -42,6 +42,14 @@ fn long_and_wide_tables_give_the_same_votes() {
 }
 
 #[test]
+fn votes_that_are_spelt_like_column_names_are_no_header() {
+    for votes in ["y,y,", "text,text,x", "question,review,"] {
+        let table = format!("item,a,b,c\n1,x,x,\n2,,,\n3,{votes}\n4,x,x,\n");
+        assert_eq!(ballots(&[("v.csv", &table)])[..2], ["1 a=x b=x", "2"]);
+    }
+}
+
+#[test]
 fn maces_file_has_no_header_and_keeps_empty_items() {
     assert_eq!(
         ballots(&[("v.csv", ",,\n,1,\n0,1,0\n1,NA,0\n")]),
