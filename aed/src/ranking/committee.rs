@@ -2,7 +2,8 @@
 
 use aed_core::{NO_LABEL, Prediction, Task};
 use aed_learn::{CrossValidation, Folds, bayes};
-use aed_math::{parallel, random};
+use aed_math::{parallel, random, vector};
+use aed_task::Problem;
 use ndarray::Array2;
 
 use super::noise::log_frequencies;
@@ -16,8 +17,14 @@ const LARGE: usize = 8_000_000;
 const MODEL_SHARE: f32 = 0.4;
 const VECTOR_SHARE: f32 = 0.55;
 const SECOND_SHARE: f32 = 0.45;
-/// How far a rare tag is favoured when the first round decides which tags to trust.
-const RARE_TAG_TRUST: f32 = 0.15;
+
+/// How a first round's verdict on a label becomes its weight in the second.
+struct Trust {
+    /// How far a rare label is favoured, as a power of its frequency.
+    rarity: f32,
+    /// A label keeps its full weight while no other is more than this much likelier.
+    leeway: f32,
+}
 
 /// The learners whose held-out predictions are the votes, unless the user names two or more.
 pub(crate) fn voters(task: Task) -> Vec<Member> {
@@ -34,15 +41,14 @@ pub(crate) fn held_out(
     has_vectors: bool,
     model: Option<Array2<f32>>,
 ) -> Result<Prediction> {
-    let learned = match lab.problem.task().is_sequence() {
+    let mut pooled = match lab.problem.task().is_sequence() {
         true => sequences(lab, has_vectors)?,
         false => texts(lab, has_vectors)?,
     };
     // A weight fitted to the labels would favour a model that was trained on them, errors and all.
-    let pooled = match model {
-        Some(model) => learned.blend(MODEL_SHARE, &Opinion::of(model)),
-        None => learned,
-    };
+    if let Some(model) = model {
+        pooled.blend(MODEL_SHARE, &Opinion::of(model));
+    }
     Ok(pooled.most_probable())
 }
 
@@ -59,45 +65,51 @@ fn texts(lab: &Lab, has_vectors: bool) -> Result<Opinion> {
         true => Ok(Some(Opinion(bayes::leave_one_out(problem.dataset(), problem.given())?))),
         false => lab.trainer(&linear).map(|_| None),
     })?;
-    let mut words = round(lab, &linear, 0, None)?;
+    let vectors = has_vectors.then(|| round(lab, &linear.clone().on_embeddings(), 2, None));
+    let mut opinions = vec![round(lab, &linear, 0, None)?];
+    opinions.extend(counted.into_iter().flatten().chain(vectors.transpose()?));
     if !is_large(lab) {
-        words = words.blend(0.5, &round(lab, &linear, 1, None)?);
+        let first = pool::fitted(opinions.clone(), problem);
+        let weights = Trust { rarity: 0.5, leeway: 4.0 }.weights(problem, &first);
+        opinions[0].blend(0.5, &round(lab, &linear, 1, Some(&weights))?);
     }
-    let vectors = has_vectors.then(|| round(lab, &linear.on_embeddings(), 2, None)).transpose()?;
-    let opinions = std::iter::once(words).chain(counted.into_iter().flatten()).chain(vectors);
-    Ok(pool::fitted(opinions.collect(), problem))
+    Ok(pool::fitted(opinions, problem))
 }
 
 /// A tagger on words and one on vectors, each trained again with less trust in the doubted tags.
 fn sequences(lab: &Lab, has_vectors: bool) -> Result<Opinion> {
     let linear = Member::linear(lab.problem.task());
-    let committee = |number: u64, trust: Option<&[f32]>| -> Result<Opinion> {
-        let words = round(lab, &linear, 2 * number, trust)?;
-        let vectors =
-            has_vectors.then(|| round(lab, &linear.clone().on_embeddings(), 2 * number + 1, trust));
-        Ok(match vectors.transpose()? {
-            Some(vectors) => words.blend(VECTOR_SHARE, &vectors),
-            None => words,
-        })
+    let committee = |number: u64, weights: Option<&[f32]>| -> Result<Opinion> {
+        let mut pooled = round(lab, &linear, 2 * number, weights)?;
+        if has_vectors {
+            let vectors = round(lab, &linear.clone().on_embeddings(), 2 * number + 1, weights)?;
+            pooled.blend(VECTOR_SHARE, &vectors);
+        }
+        Ok(pooled)
     };
-    let first = committee(0, None)?;
-    let second = committee(1, Some(&trust(lab, &first)))?;
-    Ok(first.blend(SECOND_SHARE, &second))
+    let mut pooled = committee(0, None)?;
+    let weights = Trust { rarity: 0.15, leeway: 1.0 }.weights(lab.problem, &pooled);
+    pooled.blend(SECOND_SHARE, &committee(1, Some(&weights))?);
+    Ok(pooled)
 }
 
-/// For each row, the probability of its label as a share of the highest.
-fn trust(lab: &Lab, opinion: &Opinion) -> Vec<f32> {
-    let (problem, frequencies) = (lab.problem, log_frequencies(lab.problem));
-    let mut trust = vec![1.0; problem.given().len()];
-    for row in problem.dataset().rows_of(problem.checked()) {
-        let (logits, given) = (opinion.row(row), problem.given()[row]);
-        let logit = |label: usize| logits[label] - RARE_TAG_TRUST * frequencies[label];
-        if given != NO_LABEL {
-            let highest = (0..logits.len()).map(logit).fold(f32::MIN, f32::max);
-            trust[row] = aed_math::vector::exp(logit(given as usize) - highest);
+impl Trust {
+    /// For each row, the probability of its label as a share of the highest, times the leeway.
+    fn weights(&self, problem: &Problem, opinion: &Opinion) -> Vec<f32> {
+        let (dataset, frequencies) = (problem.dataset(), log_frequencies(problem));
+        let mut weights = vec![1.0; problem.given().len()];
+        for row in dataset.rows_of(problem.checked()) {
+            let (logits, given) = (opinion.row(row), problem.given()[row]);
+            let frequencies = &frequencies[row % dataset.heads * dataset.classes..];
+            let logit = |label: usize| logits[label] - self.rarity * frequencies[label];
+            if given != NO_LABEL {
+                let highest = (0..logits.len()).map(logit).fold(f32::MIN, f32::max);
+                weights[row] =
+                    (self.leeway * vector::exp(logit(given as usize) - highest)).min(1.0);
+            }
         }
+        weights
     }
-    trust
 }
 
 /// One cross-validation. Each has folds of its own, so that the luck of a split averages out.

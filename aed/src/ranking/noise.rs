@@ -12,6 +12,8 @@ use ndarray::ArrayView2;
 /// The mistakes that must be seen before a label, and a pair of labels, departs much from the rest.
 const LABEL_DOUBT: f32 = 10.0;
 const PAIR_DOUBT: f32 = 30.0;
+/// A typical share of wrong labels.
+const TYPICAL: f32 = 0.05;
 /// However sure rows turn out, a true label is taken to survive at least this often.
 const LEAST_KEPT: f32 = 0.3;
 
@@ -45,9 +47,9 @@ pub(super) struct Stance {
 impl Stance {
     pub fn of(task: Task) -> Self {
         let (rarity, mistakes, threshold) = match task {
-            Task::Text => (0.0, 0.7, -0.7),
-            Task::Token => (0.35, 0.2, 0.5),
-            Task::Span => (0.35, 0.2, -0.2),
+            Task::Text => (0.0, 0.7, -1.2),
+            Task::Token => (0.35, 0.2, 0.7),
+            Task::Span => (0.35, 0.2, -0.05),
             // Each class of each text is a chance for a false alarm.
             Task::MultiLabel | Task::Aspect => (0.3, 0.0, 3.5),
         };
@@ -91,7 +93,7 @@ impl Noise {
             factors.extend((0..classes).map(|given| {
                 let factor = |truth: usize| {
                     lifts[truth]
-                        * vector::exp(stance.mistakes * vector::ln(rates.rate(truth, given)))
+                        * vector::exp(stance.mistakes * vector::ln(rates.hedged(truth, given)))
                 };
                 (0..if is_given[head * classes + given] { classes } else { 0 })
                     .map(factor)
@@ -116,6 +118,8 @@ struct Rates {
     kept: Vec<f32>,
     /// By given label: how often rows of other labels got it.
     draws: Vec<f32>,
+    /// The share of all sure rows that were given another label.
+    usual: f32,
 }
 
 impl Rates {
@@ -144,7 +148,13 @@ impl Rates {
         let kept = (0..classes).map(|truth| {
             (1.0 - shrink(lost[truth], sizes[truth], usual, PAIR_DOUBT)).max(LEAST_KEPT)
         });
-        Self { pairs, draws: draws.collect(), kept: kept.collect(), sizes }
+        Self { pairs, draws: draws.collect(), kept: kept.collect(), sizes, usual }
+    }
+
+    /// Sure rows hide mistakes that are consistent, and show a weak model's own as the annotators'.
+    /// So the overall level is taken halfway to a typical one.
+    fn hedged(&self, truth: usize, given: usize) -> f32 {
+        self.rate(truth, given) * if truth == given { 1.0 } else { (TYPICAL / self.usual).sqrt() }
     }
 
     fn rate(&self, truth: usize, given: usize) -> f32 {

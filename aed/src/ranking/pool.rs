@@ -18,6 +18,7 @@ const PULL: f64 = 4.0;
 const LEAST_WEIGHT: f64 = 0.05;
 
 /// Rows × labels of logits, row-major.
+#[derive(Clone)]
 pub(super) struct Opinion(pub Array2<f32>);
 
 impl Opinion {
@@ -43,10 +44,9 @@ impl Opinion {
         self.0.row(row).to_slice().unwrap_or_default()
     }
 
-    /// The weighted mean of two opinions, in which `other` has this share.
-    pub fn blend(mut self, share: f32, other: &Self) -> Self {
+    /// Becomes the weighted mean of the two opinions, in which `other` has this share.
+    pub fn blend(&mut self, share: f32, other: &Self) {
         self.0.zip_mut_with(&other.0, |own, other| *own += share * (other - *own));
-        self
     }
 
     pub fn most_probable(mut self) -> Prediction {
@@ -67,10 +67,11 @@ pub(crate) fn pool(mut predictions: Vec<Prediction>) -> Prediction {
     if predictions.is_empty() {
         return first;
     }
-    let add = |pooled: Opinion, (count, next): (u16, Prediction)| {
-        pooled.blend(f32::from(count).recip(), &Opinion::of(next.probabilities))
-    };
-    (2..).zip(predictions).fold(Opinion::of(first.probabilities), add).most_probable()
+    let mut pooled = Opinion::of(first.probabilities);
+    for (earlier, next) in predictions.into_iter().enumerate() {
+        pooled.blend(1.0 / (earlier + 2) as f32, &Opinion::of(next.probabilities));
+    }
+    pooled.most_probable()
 }
 
 /// Pools held-out opinions, and the label frequencies, with the weights that best predict the labels.
