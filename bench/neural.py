@@ -5,8 +5,8 @@ parity      hidden states and probabilities of real models   (needs torch, trans
 inference   speed beside ONNX Runtime in f32                 (needs onnxruntime, tokenizers)
 training    speed of fine-tuning beside PyTorch in f32       (needs torch, transformers)
 
-Both sides use two threads. The peers get their best case: tokenising is free for them, and for
-inference their batches are sorted by length.
+Both sides use two threads. The peers get their best case: tokenising is free for them, and their
+batches are sorted by length, so that they hardly pad.
 """
 
 import argparse
@@ -89,7 +89,10 @@ def parity(ours: Ours, _corpora: Path) -> None:
     hf.logging.set_verbosity_error()
     worst = 0.0
     for name in MODELS:
-        tokenizer, model = hf.AutoTokenizer.from_pretrained(name), hf.AutoModel.from_pretrained(name)
+        tokenizer, model = (
+            hf.AutoTokenizer.from_pretrained(name),
+            hf.AutoModel.from_pretrained(name),
+        )
         outputs = [
             model(**tokenizer(text, return_tensors="pt"), output_hidden_states=True)
             for text in SENTENCES
@@ -104,7 +107,9 @@ def parity(ours: Ours, _corpora: Path) -> None:
         worst = max(worst, abs(f32).max())
 
     for name, words in [(SENTIMENT, False), (ENTITIES, True)]:
-        kind = hf.AutoModelForTokenClassification if words else hf.AutoModelForSequenceClassification
+        kind = (
+            hf.AutoModelForTokenClassification if words else hf.AutoModelForSequenceClassification
+        )
         text = SENTENCES[0]
         inputs = hf.AutoTokenizer.from_pretrained(name)(
             text.split() if words else text, is_split_into_words=words, return_tensors="pt"
@@ -169,7 +174,7 @@ def training(ours: Ours, corpora: Path) -> None:
 
     def measure(name: str, steps: int) -> None:
         texts, labels = sample(corpora, name, steps * BATCH)
-        pieces = tokenizer(texts, truncation=True, max_length=256)["input_ids"]
+        pieces = sorted(tokenizer(texts, truncation=True, max_length=256)["input_ids"], key=len)
         model = hf.AutoModelForSequenceClassification.from_pretrained(
             MINILM, num_labels=max(labels) + 1
         ).train()

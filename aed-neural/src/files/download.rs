@@ -10,13 +10,10 @@ use serde::Deserialize;
 use tempfile::NamedTempFile;
 use ureq::tls::{RootCerts, TlsConfig};
 
-use super::hub::{Hub, Repository, is_plain};
-use super::{CONFIG, SENTENCE_CONFIG, TOKENIZERS, WEIGHTS};
+use super::hub::{Hub, Repository, is_setting};
+use super::{CONFIG, TOKENIZERS, WEIGHTS};
 use crate::ModelError;
 use crate::transformer::Config;
-
-/// Small files that say how the model is meant to be used.
-const SETTINGS: [&str; 3] = ["tokenizer_config.json", "modules.json", SENTENCE_CONFIG];
 
 /// What the hub says of one revision.
 #[derive(Deserialize)]
@@ -67,25 +64,16 @@ pub(super) fn download(
     let weights = entry(WEIGHTS).ok_or_else(|| lacks(WEIGHTS))?;
     let tokenizer = TOKENIZERS.iter().find(|files| files.iter().all(|file| entry(file).is_some()));
     let tokenizer = tokenizer.ok_or_else(|| lacks("tokenizer.json, vocab.txt or vocab.json"))?;
-    let modules = listing.siblings.iter().filter(|entry| is_module_file(&entry.rfilename));
-    let settings = SETTINGS.into_iter().filter_map(entry);
+    let settings = listing.siblings.iter().filter(|entry| is_setting(&entry.rfilename));
     // The files that mark a model as complete come last.
     let last = tokenizer.iter().filter_map(|file| entry(file)).chain([weights]);
-    settings.chain(modules).chain(last).try_for_each(fetch)?;
+    settings.chain(last).try_for_each(fetch)?;
     if revision != listing.sha {
         write_whole(&repository.reference(), |file| {
             Ok(file.write_all(listing.sha.as_bytes()).map_err(|error| client.failed(error))?)
         })?;
     }
     Ok(snapshot)
-}
-
-/// Whether a file belongs to a sentence-transformers module, such as `1_Pooling/config.json`.
-fn is_module_file(path: &str) -> bool {
-    path.split_once('/').is_some_and(|(folder, file)| {
-        let numbered = folder.starts_with(|first: char| first.is_ascii_digit());
-        numbered && is_plain(folder) && [CONFIG, WEIGHTS].contains(&file)
-    })
 }
 
 /// Creates `path` with what `fill` writes, or leaves nothing behind.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use aed_core::{Monitor, Result};
 
-use super::{CONFIG, TOKENIZERS, WEIGHTS};
+use super::{CONFIG, SENTENCE_CONFIG, TOKENIZERS, WEIGHTS, read_json};
 use crate::ModelError;
 
 /// Where models named `owner/model` are kept and fetched from.
@@ -83,31 +83,41 @@ impl Hub {
         };
         let repository = Repository::parse(name_or_folder, &self.folder)
             .ok_or_else(|| missing("it is neither a folder nor a name such as `owner/model`"))?;
-        if let Some(snapshot) = repository.snapshot().filter(|snapshot| is_complete(snapshot)) {
+        if let Some(snapshot) =
+            repository.snapshot().filter(|snapshot| repository.is_complete(snapshot))
+        {
             return Ok(snapshot);
         }
         if self.offline {
-            return Err(
-                missing("it is not in the cache, and HF_HUB_OFFLINE forbids a download").into()
-            );
+            return Err(missing(
+                "the cache lacks some or all of it, and HF_HUB_OFFLINE forbids a download",
+            )
+            .into());
         }
         #[cfg(feature = "hub")]
         return super::download::download(self, &repository, monitor);
         #[cfg(not(feature = "hub"))]
         {
             let _ = (monitor, repository.name);
-            Err(missing("it is not in the cache, and this build lacks the `hub` feature").into())
+            Err(missing(
+                "the cache lacks some or all of it, and this build lacks the `hub` feature",
+            )
+            .into())
         }
     }
 }
 
-fn is_complete(snapshot: &Path) -> bool {
-    let has = |files: &[&str]| files.iter().all(|file| snapshot.join(file).is_file());
-    has(&[CONFIG, WEIGHTS]) && TOKENIZERS.into_iter().any(has)
+/// Whether a file says how the model is meant to be used, as `1_Pooling/config.json` does.
+pub(super) fn is_setting(path: &str) -> bool {
+    let Some((folder, file)) = path.split_once('/') else {
+        return ["tokenizer_config.json", "modules.json", SENTENCE_CONFIG].contains(&path);
+    };
+    let numbered = folder.starts_with(|first: char| first.is_ascii_digit());
+    numbered && is_plain(folder) && [CONFIG, WEIGHTS].contains(&file)
 }
 
 /// Whether a name from the user or the server is safe as one part of a path and of an address.
-pub(super) fn is_plain(part: &str) -> bool {
+fn is_plain(part: &str) -> bool {
     let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
     !part.is_empty() && !part.starts_with('.') && part.bytes().all(allowed)
 }
@@ -135,6 +145,17 @@ impl<'a> Repository<'a> {
 
     pub fn snapshot_of(&self, commit: &str) -> Option<PathBuf> {
         is_plain(commit).then(|| self.folder.join("snapshots").join(commit))
+    }
+
+    fn is_complete(&self, snapshot: &Path) -> bool {
+        let has = |files: &[&str]| files.iter().all(|file| snapshot.join(file).is_file());
+        // `transformers` fetches no pooling settings, but it leaves a list of the files that exist.
+        let list = self.folder.join("trees").join(snapshot.file_name().unwrap_or_default());
+        let list: serde_json::Value =
+            read_json(&list.with_added_extension("json")).unwrap_or_default();
+        let listed = list["files"].as_object().into_iter().flat_map(|files| files.keys());
+        let settings = Vec::from_iter(listed.map(String::as_str).filter(|file| is_setting(file)));
+        has(&[CONFIG, WEIGHTS]) && TOKENIZERS.into_iter().any(has) && has(&settings)
     }
 
     fn snapshot(&self) -> Option<PathBuf> {

@@ -172,3 +172,18 @@ fn nothing_large_is_fetched_in_vain() {
     assert!(refusal(NAME, &server.options()).contains("architecture is \"t5\""));
     assert_eq!(server.cached_files(), 1);
 }
+
+#[test]
+fn a_cached_model_that_lacks_its_pooling_is_not_used_without_it() {
+    let server = Server::start(Tiny::new("bert"));
+    let (mut options, lists) =
+        (server.options(), server.cache.path().join("models--someone--tiny/trees"));
+    Encoder::open(NAME, &options).unwrap();
+    options.hub.offline = true;
+    std::fs::create_dir(&lists).unwrap();
+    for (file, opens) in [("README.md", true), ("modules.json", false)] {
+        std::fs::write(lists.join("c0ffee.json"), json!({"files": {file: {}}}).to_string())
+            .unwrap();
+        assert_eq!(Encoder::open(NAME, &options).is_ok(), opens);
+    }
+}

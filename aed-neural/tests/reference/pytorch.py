@@ -143,7 +143,10 @@ def lstm() -> list[list[float]]:
 
 
 def minilm() -> dict[str, Any]:
-    tokenizer, model = hf.AutoTokenizer.from_pretrained(MINILM), hf.AutoModel.from_pretrained(MINILM)
+    tokenizer, model = (
+        hf.AutoTokenizer.from_pretrained(MINILM),
+        hf.AutoModel.from_pretrained(MINILM),
+    )
     inputs = [tokenizer(text, return_tensors="pt") for text in TEXTS]
     states = [torch.cat(model(**one, output_hidden_states=True).hidden_states) for one in inputs]
     pooled = torch.nn.functional.normalize(torch.stack([one[-1].mean(0) for one in states]))
