@@ -4,6 +4,7 @@
 parity      hidden states and probabilities of real models   (needs torch, transformers)
 inference   speed beside ONNX Runtime in f32                 (needs onnxruntime, tokenizers)
 training    speed of fine-tuning beside PyTorch in f32       (needs torch, transformers)
+learners    errors that the neural learners find, and time    (needs --binary to be aed itself)
 
 Both sides use two threads. The peers get their best case: tokenising is free for them, and their
 batches are sorted by length, so that they hardly pad.
@@ -198,16 +199,28 @@ def training(ours: Ours, corpora: Path) -> None:
         measure(name, steps)
 
 
+def learners(aed: str, corpora: Path) -> None:
+    for name in ["atis-flip5", "conll03-test"]:
+        noisy, gold = (next((corpora / name).glob(f"{kind}.*")) for kind in ("noisy", "gold"))
+        for learner in [["bilstm"], ["transformer", "--encoder", MINILM]]:
+            print(name, learner[0], flush=True)
+            options = ["--no-cache", "--threads", str(THREADS), "--learner", *learner]
+            subprocess.run([aed, "evaluate", noisy, "--gold", gold, *options], check=True)
+
+
 def main() -> None:
     parts = {part.__name__: part for part in (parity, inference, training)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("part", choices=parts)
+    parser.add_argument("part", choices=[*parts, "learners"])
     parser.add_argument("corpora", type=Path, nargs="?", default=".", help="the corpora's folder")
-    parser.add_argument("--binary", help="aed-neural's benchmark program, if it is already built")
+    parser.add_argument("--binary", help="aed-neural's benchmark program if it is built, or aed")
     arguments = parser.parse_args()
-    parts[arguments.part](rust_side(arguments.binary), arguments.corpora)
+    if arguments.part == "learners":
+        learners(arguments.binary or "aed", arguments.corpora)
+    else:
+        parts[arguments.part](rust_side(arguments.binary), arguments.corpora)
 
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ aed_core::register!(LearnerSpec {
         Setting { name: "rate", default: "auto", help: "The peak learning rate" },
         Setting {
             name: "dropout",
-            default: "0.4",
+            default: "0.5",
             help: "The share of values hidden at each step"
         },
         Setting {

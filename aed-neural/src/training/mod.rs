@@ -3,9 +3,9 @@
 mod output;
 
 use aed_core::{
-    Dataset, Error, Examples, Inputs, Model, Monitor, Network, Prediction, Result, Settings,
-    Trainer, Unit,
+    Dataset, Error, Examples, Model, Monitor, Network, Prediction, Result, Settings, Trainer, Unit,
 };
+use aed_learn::{check_examples, check_items};
 use aed_math::random::{self, Rng};
 use aed_math::vector::scale;
 use ndarray::Array2;
@@ -93,9 +93,7 @@ pub(crate) struct NeuralTrainer<'a, P> {
 
 impl<P: Prepared> Trainer for NeuralTrainer<'_, P> {
     fn dataset(&self) -> Dataset<'_> {
-        let Dataset { ref inputs, unit, heads, classes } = self.dataset;
-        let embeddings = inputs.embeddings.as_ref().map(|vectors| vectors.view());
-        Dataset { inputs: Inputs { texts: inputs.texts, embeddings }, unit, heads, classes }
+        self.dataset
     }
 
     fn epochs(&self) -> usize {
@@ -140,15 +138,8 @@ impl NeuralModel<'_> {
         self.optimiser.step(parts, self.schedule.rate * factor);
     }
 
-    fn check_items(&self, items: &[u32]) -> Result<()> {
-        match items.iter().max().filter(|&&last| last as usize >= self.dataset.item_count()) {
-            Some(last) => Err(Error::Input(format!("the dataset has no item {last}"))),
-            None => Ok(()),
-        }
-    }
-
     fn prediction(&self, items: &[u32], dropout: Option<u64>) -> Result<Prediction> {
-        self.check_items(items)?;
+        check_items(self.dataset, items)?;
         let lengths = items.iter().map(|&item| self.dataset.rows(item).len());
         self.output.predict(self.net.logits(items, dropout), lengths)
     }
@@ -163,10 +154,7 @@ impl Model for NeuralModel<'_> {
         monitor: &dyn Monitor,
     ) -> Result<()> {
         let (dataset, factor) = (self.dataset, self.loss_scale());
-        self.check_items(examples.items)?;
-        dataset.check_labels(examples.labels)?;
-        let weights = examples.weights.map_or(dataset.row_count(), <[f32]>::len);
-        Error::check_length("weights", dataset.row_count(), weights)?;
+        check_examples(dataset, examples)?;
         let mut items = examples.items.to_vec();
         items.retain(|&item| dataset.rows(item).any(|row| examples.weight(row) > 0.0));
         items.shuffle(&mut self.rng);
