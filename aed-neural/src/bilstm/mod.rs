@@ -24,7 +24,7 @@ use crate::training::{Choices, NeuralTrainer, Schedule, check_shape};
 const NAME: &str = "bilstm";
 
 /// A small corpus gets more epochs, so that it sees about this many steps.
-const LEAST_STEPS: usize = 1500;
+const LEAST_STEPS: usize = 850;
 
 aed_core::register!(LearnerSpec {
     name: NAME,
