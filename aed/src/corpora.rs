@@ -88,6 +88,11 @@ impl Corpora {
         Ok(self)
     }
 
+    /// The same items after some edits, in memory. A dropped item becomes unlabelled.
+    pub fn edited(&self, edits: &[aed_task::Edit]) -> Result<Self> {
+        Ok(Self { trusted: self.trusted, ..Self::new(self.corpus().edited(edits)?) })
+    }
+
     /// All items.
     pub fn corpus(&self) -> &Corpus {
         self.whole.as_ref().unwrap_or_else(|| self.files[0].corpus())

@@ -25,6 +25,7 @@
 
 #[cfg(feature = "ensemble")]
 pub mod aggregate;
+pub mod apply;
 pub mod cache;
 pub mod catalogue;
 mod config;
@@ -36,6 +37,7 @@ mod error;
 pub mod evaluate;
 mod evidence;
 mod fingerprint;
+mod html;
 mod investigate;
 pub mod outputs;
 mod pipeline;
@@ -43,6 +45,7 @@ mod plan;
 mod pretrained;
 mod ranking;
 mod report;
+pub mod review;
 pub mod train;
 pub mod triage;
 

@@ -2,10 +2,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use aed::outputs::ExportFormat;
+use aed::review::{Decisions, Log};
 use aed::{LabelPair, Pipeline, Report};
 use clap::Args;
 
 use super::Status;
+use super::review::warn_of_misfits;
 use crate::failure::{Failure, Result};
 use crate::options::{Checking, check_outputs};
 use crate::progress::Progress;
@@ -28,6 +30,12 @@ pub struct Check {
     /// Write every label's score, flagged or not, as a table
     #[arg(long, value_name = "OUT.tsv")]
     scores: Option<PathBuf>,
+    /// Write the findings as one web page that works offline
+    #[arg(long, value_name = "OUT.html")]
+    report: Option<PathBuf>,
+    /// Leave out the findings that this review log has settled
+    #[arg(long, value_name = "LOG")]
+    log: Option<PathBuf>,
     /// End with status 1 if there are more than N findings
     #[arg(long, value_name = "N")]
     max_findings: Option<usize>,
@@ -66,18 +74,25 @@ impl Check {
             .iter()
             .filter(|folder| folder.is_dir())
             .flat_map(|folder| self.export_format.paths(folder));
-        check_outputs(
-            &Vec::from_iter(self.scores.clone().into_iter().chain(exports)),
-            &files,
-            &config,
-        )?;
+        let outputs =
+            Vec::from_iter(self.scores.iter().chain(&self.report).cloned().chain(exports));
+        check_outputs(&outputs, &[&files, self.log.as_slice()].concat(), &config)?;
+        let log = self.log.as_deref().map(Log::read).transpose()?;
 
         let progress = Progress::new();
         let pipeline =
             Pipeline::new(&config)?.with_monitor(&progress).keeping_outputs(self.export.is_some());
         let corpora = pipeline.read(&files)?;
-        let report = pipeline.check(&corpora)?;
+        let decisions = log.map(|log| Decisions::new(&log, &corpora)).transpose()?;
+        let mut report = pipeline.check(&corpora)?;
         progress.clear();
+        if let Some(decisions) = &decisions {
+            warn_of_misfits(decisions);
+            report.retain(|finding| !decisions.settles(finding));
+        }
+        if let Some(path) = &self.report {
+            report.write_html(&corpora, path)?;
+        }
         if let Some(path) = &self.scores {
             report.write_scores(&corpora, path)?;
         }
@@ -85,7 +100,7 @@ impl Check {
             report.outputs.export(folder, self.export_format)?;
         }
         let shown = match self.json {
-            _ if self.scores.as_deref() == Some(Path::new("-")) => Ok(()),
+            _ if outputs.iter().any(|path| path == Path::new("-")) => Ok(()),
             true => print_json(out, &report, self.top.unwrap_or(usize::MAX)),
             false => print(out, &report, self.top.unwrap_or(SHOWN)),
         };

@@ -1,4 +1,5 @@
 mod aggregate;
+mod apply;
 mod cache;
 mod check;
 mod convert;
@@ -6,6 +7,7 @@ mod corrupt;
 mod evaluate;
 mod list;
 mod predict;
+mod review;
 mod study;
 mod train;
 mod triage;
@@ -28,6 +30,12 @@ pub enum Status {
 pub enum Command {
     /// List the labels that are likely to be wrong, and what they should be
     Check(check::Check),
+
+    /// Decide on the likely errors one by one, in the terminal
+    Review(review::Review),
+
+    /// Write a review's decisions into a copy of the file
+    Apply(apply::Apply),
 
     /// Part texts with a wrong label from texts that are ambiguous or nonsense
     Triage(triage::Triage),
@@ -67,6 +75,8 @@ impl Command {
     pub fn run(self, out: &mut dyn Write) -> Result<Status> {
         match self {
             Self::Check(command) => return command.run(out),
+            Self::Review(command) => command.run(out),
+            Self::Apply(command) => command.run(out),
             Self::Triage(command) => command.run(out),
             Self::Evaluate(command) => command.run(out),
             Self::Corrupt(command) => command.run(),

@@ -12,7 +12,14 @@ mod evaluate;
 
 mod outputs;
 
+mod report;
+
+mod review;
+
 mod scratch;
+
+#[cfg(unix)]
+mod terminal;
 
 mod train;
 
