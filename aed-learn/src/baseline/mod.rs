@@ -7,7 +7,7 @@ use aed_core::{
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::linear::{check_examples, check_items, decode, encode, reborrow};
+use crate::linear::{check_examples, check_items, decode, encode};
 
 aed_core::register!(LearnerSpec {
     name: "baseline",
@@ -44,7 +44,7 @@ struct Prepared<'a>(Dataset<'a>);
 
 impl Trainer for Prepared<'_> {
     fn dataset(&self) -> Dataset<'_> {
-        reborrow(&self.0)
+        self.0
     }
 
     fn start(&self, _seed: u64) -> Result<Box<dyn Model + '_>> {

@@ -16,7 +16,7 @@ use super::FastText;
 use crate::features::{Featuriser, SparseRows};
 use crate::linear::{
     LEAST_SAMPLED_DROPOUT, SparseLayer, SparseTape, check_examples, check_items, decode, encode,
-    reborrow, softmax_rows, units_of,
+    softmax_rows, units_of,
 };
 
 /// The output layer's step, against the vectors'.
@@ -37,7 +37,7 @@ pub(super) struct Prepared<'a> {
 
 impl Trainer for Prepared<'_> {
     fn dataset(&self) -> Dataset<'_> {
-        reborrow(&self.dataset)
+        self.dataset
     }
 
     fn epochs(&self) -> usize {

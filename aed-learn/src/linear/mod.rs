@@ -17,7 +17,7 @@ use crate::features::FeatureOptions;
 use layer::Reader;
 use model::{LinearTrainer, Schedule};
 pub use model::{check_examples, check_items};
-pub(crate) use model::{reborrow, softmax_rows, units_of};
+pub(crate) use model::{softmax_rows, units_of};
 pub(crate) use saved::{decode, encode};
 pub(crate) use sparse::{SparseLayer, SparseTape};
 

@@ -41,7 +41,7 @@ pub(super) struct LinearTrainer<'a> {
 
 impl Trainer for LinearTrainer<'_> {
     fn dataset(&self) -> Dataset<'_> {
-        reborrow(&self.dataset)
+        self.dataset
     }
 
     fn epochs(&self) -> usize {
@@ -96,14 +96,6 @@ impl Weights {
         let probabilities = Array2::from_shape_vec((labels.len(), classes), values);
         Prediction { probabilities: probabilities.expect("one row for each label"), labels }
     }
-}
-
-pub(crate) fn reborrow<'a>(dataset: &'a Dataset) -> Dataset<'a> {
-    // A view is invariant in its lifetime, so it has to be borrowed anew.
-    let Dataset { inputs, unit, heads, classes } = dataset;
-    let embeddings = inputs.embeddings.as_ref().map(|vectors| vectors.view());
-    let inputs = aed_core::Inputs { texts: inputs.texts, embeddings };
-    Dataset { inputs, unit: *unit, heads: *heads, classes: *classes }
 }
 
 /// Fails unless the dataset has each of these items.

@@ -21,7 +21,7 @@ use aed_core::{
 use serde::{Deserialize, Serialize};
 
 use crate::features::{FeatureOptions, Featuriser, SparseRows};
-use crate::linear::{check_examples, check_items, decode, encode, reborrow};
+use crate::linear::{check_examples, check_items, decode, encode};
 use boost::{Booster, Scores, Series, Targets};
 use conditions::{BINS, Conditions, MOST_FEATURES};
 
@@ -163,7 +163,7 @@ struct Prepared<'a> {
 
 impl Trainer for Prepared<'_> {
     fn dataset(&self) -> Dataset<'_> {
-        reborrow(&self.dataset)
+        self.dataset
     }
 
     fn epochs(&self) -> usize {
