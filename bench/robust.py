@@ -92,13 +92,10 @@ def main() -> None:
         return [corpora / name / "train.tsv", "--test", corpora / name / "test.tsv"]
 
     if arguments.transformer:
-        learner = [
-            "--learner",
-            "transformer",
-            "--set",
-            f"transformer.encoder={arguments.transformer}",
-        ]
-        study(aed, "ATIS", *split("atis"), *learner, "--rates", "0.5", "--seeds", "1")
+        learner = ["--learner", "transformer", "--encoder", arguments.transformer]
+        design = ["--set", "transformer.epochs=4", "--rates", "0.5", "--seeds", "1"]
+        remedies = ["--robust", ",".join(REMEDIES[:-1])]
+        study(aed, "ATIS", *split("atis"), *learner, *design, *remedies)
         return
     for name in ("snips", "atis"):
         study(aed, name.upper(), *split(name), "--rates", "0.1,0.3,0.5")
