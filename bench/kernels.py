@@ -98,10 +98,8 @@ def confident_learning(bench: Bench) -> None:
         "1M x 20": noisy_predictions(1_000_000, np.full(20, 0.05)),
     }.items():
         ours, flags = bench.aed("confident-learning", labels=labels, table=probs)
-        theirs, expected = min(
-            (timed(partial(find_label_issues, labels, probs, n_jobs=jobs)) for jobs in (1, None)),
-            key=lambda run: run[0],
-        )
+        theirs, expected = timed(partial(find_label_issues, labels, probs, n_jobs=1))
+        theirs = min(theirs, timed(partial(find_label_issues, labels, probs))[0])
         figure = f"{flags.sum()} against {expected.sum()}; {(flags != expected).sum()} differ"
         bench.report(f"Confident learning, {name}: flags", figure)
     bench.compare("Confident learning, 1M x 20", ours, theirs, 10)
@@ -151,7 +149,7 @@ def approximate(bench: Bench, rows: int = 200_000) -> None:
 
 
 def read_votes(folder: Path) -> tuple[pd.DataFrame, dict[str, Array]]:
-    """The votes as crowd-kit takes them and as aed's side does, whose `labels` are the gold ones."""
+    """The votes for crowd-kit, and the arrays for aed's side, with the gold `labels`."""
     read = partial(pd.read_csv, sep="\t", dtype=str, keep_default_na=False)
     table, gold = read(folder / "votes.tsv"), read(folder / "gold.tsv").set_index("item")["label"]
     (task, items), (label, names) = pd.factorize(table["item"]), pd.factorize(table["label"])
@@ -243,7 +241,9 @@ def build() -> str:
         "aed",
         "--bench",
         "kernels",
-        "--features", "approximate", "--no-run",
+        "--features",
+        "approximate",
+        "--no-run",
         "--message-format",
         "json",
     ]

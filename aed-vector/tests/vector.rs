@@ -59,7 +59,12 @@ fn scores_agree_with_scikit_learn() {
 
 #[test]
 fn the_search_equals_brute_force_across_tiles_and_duplicates() {
-    let mut vectors = uniform(1800, 7) + 100.0;
+    // Long vectors take the path through coarse products, where the processor has one.
+    [7, 51].into_iter().for_each(compare_with_brute_force);
+}
+
+fn compare_with_brute_force(dimensions: usize) {
+    let mut vectors = uniform(1800, dimensions) + 100.0;
     for row in (0..1800).step_by(60) {
         vectors.row_mut(row).fill(100.5);
     }

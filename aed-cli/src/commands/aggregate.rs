@@ -101,32 +101,24 @@ struct Figures {
 }
 
 impl Aggregate {
+    fn options(&self) -> Options {
+        let fitting = &self.fitting;
+        Options {
+            method: self.method,
+            em: fitting.em,
+            alpha: fitting.alpha,
+            beta: fitting.beta,
+            restarts: fitting.restarts,
+            priors: fitting.priors.iter().cloned().collect(),
+            uniform_priors: fitting.uniform_priors,
+            iterations: fitting.iterations,
+            smoothing: fitting.smoothing,
+            coverage: self.coverage,
+        }
+    }
+
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
-        let Fitting {
-            em,
-            alpha,
-            beta,
-            restarts,
-            priors,
-            uniform_priors,
-            iterations,
-            smoothing,
-            probs,
-            texts,
-        } = self.fitting;
-        let (method, coverage, priors) = (self.method, self.coverage, priors.into_iter().collect());
-        let options = Options {
-            method,
-            em,
-            alpha,
-            beta,
-            restarts,
-            priors,
-            uniform_priors,
-            iterations,
-            smoothing,
-            coverage,
-        };
+        let (options, Fitting { probs, texts, .. }) = (self.options(), self.fitting);
         let mut config = self.running.config()?;
         self.reading.apply(&mut config.reading);
         config.outputs.probs = probs;

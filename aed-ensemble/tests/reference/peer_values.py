@@ -26,12 +26,12 @@ controls = pd.Series(truth[:10])
 crowdlab = get_label_quality_multiannotator(
     np.where(table < 0, np.nan, table), probs, return_weights=True, verbose=False
 )
-fits = [DawidSkene().fit(votes), DawidSkene().fit(votes, controls)]
+fits = [DawidSkene().fit_predict_proba(votes, known) for known in (None, controls)]
 values = {
     "truth": truth,
     "votes": table,
     "probabilities": probs,
-    "dawid_skene": [fit.probas_.sort_index().sort_index(axis=1) for fit in fits],
+    "dawid_skene": [fit.sort_index().sort_index(axis=1) for fit in fits],
     "alpha": alpha_krippendorff(votes),
     "crowdlab_labels": crowdlab["label_quality"]["consensus_label"],
     "crowdlab_quality": crowdlab["label_quality"]["consensus_quality_score"],

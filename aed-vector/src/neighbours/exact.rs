@@ -11,11 +11,12 @@ use aed_core::{Monitor, Result};
 use aed_math::{matmul, parallel, vector};
 use ndarray::{Array2, s};
 
+use super::coarse::{Coarse, PANEL};
 use super::{Metric, Neighbour};
 use crate::distinct::row;
 
 /// The side of a tile: long enough for the product to run at full speed, while the tile stays in cache.
-const SIDE: usize = 768;
+const SIDE: usize = 24 * PANEL;
 /// Products that are tested against their bounds at once.
 const LANES: usize = 64;
 
@@ -75,13 +76,22 @@ pub(super) fn search(
     });
     let blocks = Vec::from_iter(parallel::blocks(vectors.nrows(), SIDE));
     let best = Vec::from_iter(blocks.iter().map(|rows| Mutex::new(Best::new(rows.clone(), k))));
+    let coarse = (blocks.len() > 1).then(|| Coarse::new(vectors)).flatten();
+    // Two lengths' product is at most the sum of their halved squares, so with these in place of
+    // `halves` a coarse key is never too high.
+    let slack = coarse.as_ref().map_or(0.0, Coarse::error);
+    let lows = Vec::from_iter(halves.iter().map(|half| half * (1.0 - slack)));
     monitor.begin("Finding neighbours", (blocks.len() * (blocks.len() + 1) / 2) as u64);
     parallel::try_map(0..blocks.len(), |first| {
         let mut tile = Array2::zeros((blocks[first].len(), blocks[first].len()));
         for second in first..blocks.len() {
             let side = |block: usize| vectors.slice(s![blocks[block].clone(), ..]);
-            let products = tile.slice_mut(s![.., ..blocks[second].len()]);
-            matmul::multiply_into(products, 0.0, side(first), side(second).t());
+            if let Some(coarse) = coarse.as_ref().filter(|_| first != second) {
+                coarse.multiply_into(&mut tile, blocks[first].clone(), blocks[second].clone());
+            } else {
+                let products = tile.slice_mut(s![.., ..blocks[second].len()]);
+                matmul::multiply_into(products, 0.0, side(first), side(second).t());
+            }
             // Locks are taken in ascending order, so no two threads wait for each other.
             let mut left = lock(&best[first]);
             if first == second {
@@ -90,7 +100,15 @@ pub(super) fn search(
                 let mut right = lock(&best[second]);
                 vector::vectorised(
                     #[inline(always)]
-                    || scan(&tile, &halves, &mut left, &mut right),
+                    || {
+                        scan(
+                            &tile,
+                            &lows,
+                            coarse.is_some().then_some((vectors, &halves)),
+                            &mut left,
+                            &mut right,
+                        )
+                    },
                 );
             }
             drop(left);
@@ -113,8 +131,16 @@ fn scan_diagonal(tile: &Array2<f32>, halves: &[f32], best: &mut Best) {
     }
 }
 
+/// Offers each pair whose key can be within a bound. With `full` vectors and halves, the tile only
+/// gives a key's lower limit, and the key is worked out from them.
 #[inline(always)]
-fn scan(tile: &Array2<f32>, halves: &[f32], left: &mut Best, right: &mut Best) {
+fn scan(
+    tile: &Array2<f32>,
+    halves: &[f32],
+    full: Option<(&Array2<f32>, &[f32])>,
+    left: &mut Best,
+    right: &mut Best,
+) {
     let others = &halves[right.rows.clone()];
     for (i, &half) in halves[left.rows.clone()].iter().enumerate() {
         let products = &row(tile, i)[..others.len()];
@@ -129,9 +155,15 @@ fn scan(tile: &Array2<f32>, halves: &[f32], left: &mut Best, right: &mut Best) {
             }
             while hits != 0 {
                 let j = start + hits.trailing_zeros() as usize;
-                let key = half + others[j] - products[j];
-                left.offer(i, key, right.rows.start + j);
-                right.offer(j, key, left.rows.start + i);
+                let (a, b) = (left.rows.start + i, right.rows.start + j);
+                let key = match full {
+                    Some((all, halves)) => {
+                        halves[a] + halves[b] - vector::dot(row(all, a), row(all, b))
+                    }
+                    None => half + others[j] - products[j],
+                };
+                left.offer(i, key, b);
+                right.offer(j, key, a);
                 hits &= hits - 1;
             }
         }

@@ -1,12 +1,13 @@
 //! The nearest neighbours of every row of a table.
 //!
 //! Equal rows are searched once. Up to [`Search::exact_limit`] different rows the search is exact,
-//! takes time quadratic in their number, and needs memory for one copy of them. Beyond that it uses
+//! takes time quadratic in their number, and needs memory for two copies of them. Beyond that it uses
 //! the PiPNN graph of `ann-search-rs`, if the `approximate` feature is on. Either way the result
 //! depends on the seed alone, not on the threads, and a tie goes to the lower row.
 
 #[cfg(all(feature = "approximate", not(target_family = "wasm")))]
 mod approximate;
+mod coarse;
 mod exact;
 
 use aed_core::{Error, Monitor, Result, Setting, Settings};
@@ -150,7 +151,10 @@ fn standardise(vectors: &mut Array2<f32>, metric: Metric) {
 }
 
 fn distance(metric: Metric, a: &[f32], b: &[f32]) -> f32 {
-    let squared = vector::sum_pairs(a, b, |a, b| (a - b) * (a - b));
+    let squared = vector::vectorised(
+        #[inline(always)]
+        || vector::sum_pairs(a, b, |a, b| (a - b) * (a - b)),
+    );
     let is_zero = |vector: &[f32]| vector.iter().all(|&value| value == 0.0);
     match metric {
         Metric::Euclidean => squared.sqrt(),
