@@ -77,7 +77,7 @@ def noisy_predictions(rows: int, shares: Array) -> tuple[Array, Array]:
 def clustered(rows: int, dimensions: int) -> Array:
     """Unit vectors in 200 overlapping clusters that vary mostly in 24 directions."""
     rng = np.random.default_rng(0)
-    normal = partial(rng.standard_normal, dtype=np.float32)
+    normal: Callable[..., Any] = partial(rng.standard_normal, dtype=np.float32)
     latent = normal((200, 24))[rng.integers(200, size=rows)] + 0.7 * normal((rows, 24))
     vectors: Array = latent @ normal((24, dimensions)) + normal((rows, dimensions))
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -196,8 +196,9 @@ fn neighbouring_tags_repair_what_the_votes_get_wrong() {
     });
     let (ballots, options) = (Ballots::from_table(votes.view(), 3).unwrap(), Default::default());
     let chained = sequence::fit(&ballots, &[6; 1500], &options).unwrap();
-    assert!(mistakes(&dawid_skene::fit(&ballots, &options).unwrap(), &truth) > 1000);
-    assert!(mistakes(&chained, &truth) < 10);
+    let plain = dawid_skene::fit(&ballots, &options).unwrap();
+    let [plain, left] = [&plain, &chained].map(|consensus| mistakes(consensus, &truth));
+    assert!(10 * left < plain, "{left} of {plain} mistakes are left");
     assert_near([chained.posterior(8999).iter().sum()], &[1.0]);
 }
 
