@@ -16,6 +16,7 @@ import json
 import os
 import random
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -209,6 +210,8 @@ def learners(aed: str, corpora: Path) -> None:
 
 
 def main() -> None:
+    # transformers would take kernels.py, in this folder, for an optional package of that name.
+    sys.path[:] = [path for path in sys.path if Path(path) != Path(__file__).resolve().parent]
     parts = {part.__name__: part for part in (parity, inference, training)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
