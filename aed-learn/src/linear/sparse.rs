@@ -92,15 +92,20 @@ impl SparseLayer {
         tape.ids.clear();
         tape.units.clear();
         tape.row.resize(stride, 0.0);
+        // Shuffled rows are rarely in the cache. Touching them all first lets the waits overlap.
+        let lines = units.iter().flat_map(|&unit| rows.features(unit as usize).iter().step_by(16));
+        std::hint::black_box(lines.fold(0, |touched, id| touched ^ id));
         vectorised(
             #[inline(always)]
             || {
                 for (&unit, logits) in units.iter().zip(logits.chunks_exact_mut(outputs)) {
                     let (start, mut scale) = (tape.ids.len(), rows.scale(unit as usize));
-                    tape.ids.extend_from_slice(rows.features(unit as usize));
+                    let features = rows.features(unit as usize);
                     if let Some((share, rng)) = &mut dropout {
-                        drop_some(&mut tape.ids, start, *share, rng);
+                        keep_some(features, *share, rng, &mut tape.ids);
                         scale /= 1.0 - *share;
+                    } else {
+                        tape.ids.extend_from_slice(features);
                     }
                     tape.units.push((tape.ids.len(), scale));
                     for_columns!(
@@ -149,16 +154,19 @@ impl SparseLayer {
     }
 }
 
-/// Removes each of `ids[start..]` with probability `share`.
+/// Appends the features, leaving each out with probability `share`.
 #[inline(always)]
-fn drop_some(ids: &mut Vec<u32>, start: usize, share: f32, rng: &mut Rng) {
-    let (threshold, mut bits, mut kept) = ((share * 256.0).round() as u64, 0, start);
-    for (turn, at) in (start..ids.len()).enumerate() {
-        bits = if turn % 8 == 0 { rng.next_u64() } else { bits >> 8 };
-        ids[kept] = ids[at];
-        kept += usize::from(bits & 255 >= threshold);
+fn keep_some(features: &[u32], share: f32, rng: &mut Rng, kept: &mut Vec<u32>) {
+    let (threshold, mut end) = ((share * 256.0).round() as u8, kept.len());
+    kept.resize(end + features.len(), 0);
+    let places = kept.as_mut_slice();
+    for eight in features.chunks(8) {
+        for (&id, draw) in eight.iter().zip(rng.next_u64().to_le_bytes()) {
+            places[end] = id;
+            end += usize::from(draw >= threshold);
+        }
     }
-    ids.truncate(kept);
+    kept.truncate(end);
 }
 
 #[inline(always)]

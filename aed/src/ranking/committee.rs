@@ -13,6 +13,7 @@ use crate::{Error, Result};
 
 /// Past this many rows × labels, more folds add little, and neither does a second round on texts.
 const LARGE: usize = 8_000_000;
+const MANY_LABELS: usize = 10;
 /// The shares of a trained model, of the tagger on vectors, and of the taggers' second round.
 const MODEL_SHARE: f32 = 0.4;
 const VECTOR_SHARE: f32 = 0.55;
@@ -59,18 +60,23 @@ fn is_large(lab: &Lab) -> bool {
 
 /// Logistic regression on words and on vectors, and naive Bayes, weighed by how well they predict.
 fn texts(lab: &Lab, has_vectors: bool) -> Result<Opinion> {
-    let (problem, linear) = (lab.problem, Member::linear(lab.problem.task()));
+    let (problem, plain) = (lab.problem, Member::linear(lab.problem.task()));
+    // Among many labels some are rare, and a model that has not learned them doubts each example.
+    let linear = match problem.dataset().classes >= MANY_LABELS && !is_large(lab) {
+        true => plain.clone().with("epochs", 8).with("rate", 7).with("dropout", 0.5),
+        false => plain.clone(),
+    };
     // Making features keeps only one thread busy, so the two learners make theirs side by side.
     let counted = parallel::try_map([false, true], |counts| match counts {
         true => Ok(Some(Opinion(bayes::leave_one_out(problem.dataset(), problem.given())?))),
         false => lab.trainer(&linear).map(|_| None),
     })?;
-    let vectors = has_vectors.then(|| round(lab, &linear.clone().on_embeddings(), 2, None));
+    let vectors = has_vectors.then(|| round(lab, &plain.on_embeddings(), 2, None));
     let mut opinions = vec![round(lab, &linear, 0, None)?];
     opinions.extend(counted.into_iter().flatten().chain(vectors.transpose()?));
     if !is_large(lab) {
         let first = pool::fitted(opinions.clone(), problem);
-        let weights = Trust { rarity: 0.5, leeway: 4.0 }.weights(problem, &first);
+        let weights = Trust { rarity: 0.5, leeway: 10.0 }.weights(problem, &first);
         opinions[0].blend(0.5, &round(lab, &linear, 1, Some(&weights))?);
     }
     Ok(pool::fitted(opinions, problem))

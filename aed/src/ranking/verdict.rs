@@ -94,3 +94,32 @@ impl Judge<'_> {
         Verdict { odds, suggestion }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use aed_task::{Annotation, CorpusBuilder, Framing};
+    use ndarray::Array2;
+
+    use super::*;
+
+    #[test]
+    fn the_label_that_annotators_fall_back_on_is_suspected_sooner() {
+        // A fifth of the clear cases of `b` are labelled `a`, and never the reverse.
+        let groups =
+            [("a", 0.99, 500), ("b", 0.01, 400), ("a", 0.01, 100), ("a", 0.3, 1), ("b", 0.7, 1)];
+        let rows = groups.map(|(label, p, count)| vec![(label, p); count]).concat();
+        let mut builder = CorpusBuilder::new(Task::Text);
+        for (label, _) in &rows {
+            builder.texts.push_text("");
+            builder.push_annotations(&[Annotation::Text { label: label.to_string() }]);
+        }
+        let problem = Problem::new(&builder.finish().unwrap(), &Framing::default()).unwrap();
+        let cell = |(row, label): (usize, usize)| [rows[row].1, 1.0 - rows[row].1][label];
+        let prediction = Prediction::most_probable(Array2::from_shape_fn((rows.len(), 2), cell));
+        let found = rank(&Projection::new(&problem, None).unwrap(), &prediction).unwrap();
+
+        assert!(found.scores[1000] > 1.5 * found.scores[1001]);
+        assert_eq!(found.flagged.unwrap()[..1000], [vec![false; 900], vec![true; 100]].concat());
+        assert_eq!(found.suggestions.unwrap()[999..], [1, 1, 0]);
+    }
+}
