@@ -46,7 +46,7 @@ def vary(word: str, others: list[str], rng: random.Random) -> str:
 
 
 def words_by_label(rows: Iterable[Row]) -> dict[str, list[str]]:
-    words = defaultdict(list)
+    words: dict[str, list[str]] = defaultdict(list)
     for text, label in rows:
         words[label] += text.split()
     return words
