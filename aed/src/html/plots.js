@@ -100,6 +100,7 @@ function drawConfusions(findings, choose) {
   ));
   section.querySelector("p").append(
     hasClasses ? "Classes down, changes across." : "Given labels down, suggested across.",
+    changes.some(({ label, suggested }) => label === suggested) ? " The same label means a wrong boundary." : "",
     all.some((names) => names.length > MOST_LABELS) ? ` The ${MOST_LABELS} commonest are shown.` : "",
   );
 }

@@ -42,7 +42,8 @@ function drawSummary() {
 }
 
 function drawFinding(finding) {
-  const { confidence, suggested, lines } = finding;
+  const { confidence, lines } = finding;
+  const suggested = finding.suggested === finding.label ? null : finding.suggested;
   const certainty = confidence === null
     ? `score ${finding.score.toFixed(3)}`
     : `${Math.min(99, Math.round(100 * confidence))}%`;
@@ -51,7 +52,7 @@ function drawFinding(finding) {
     { class: "head" },
     html("span", { class: "kind" }, finding.kind),
     finding.class === null ? null : html("span", {}, finding.class),
-    html("span", { class: "label given" }, finding.label),
+    html("span", { class: finding.suggested === finding.label ? "" : "label given" }, finding.label),
     suggested === null ? null : html("span", { "aria-label": "should be" }, "→"),
     suggested === null ? null : html("span", { class: "label suggested" }, suggested),
     html("span", { class: "muted" }, certainty),

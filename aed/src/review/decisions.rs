@@ -85,7 +85,7 @@ impl Decisions {
         anchors: &Anchors,
         labels: impl Fn(u32) -> Option<Vec<Annotation>>,
     ) -> Self {
-        let (mut all, mut misfits) = (Self::default(), Vec::new());
+        let (mut all, mut misfits, mut last_fit) = (Self::default(), Vec::new(), BTreeMap::new());
         for (line, step) in log.steps() {
             for decision in &step.decisions {
                 let item = anchors.find(&decision.anchor, decision.action == Action::Drop);
@@ -102,6 +102,8 @@ impl Decisions {
                             || now.as_ref() == Some(&decision.given)
                         {
                             all.record(item, *line, decision);
+                            last_fit
+                                .extend((decision.action != Action::Skip).then_some((item, *line)));
                             continue;
                         }
                         "the labels have changed since"
@@ -114,10 +116,7 @@ impl Decisions {
             }
         }
         // A later decision that fits has replaced one that does not.
-        let is_replaced = |item: u32, line: usize| {
-            let standing = all.standing(item).filter(|standing| standing.is_settled());
-            standing.and_then(|standing| standing.last).is_some_and(|(_, later)| later > line)
-        };
+        let is_replaced = |item: u32, line: usize| last_fit.get(&item) > Some(&line);
         misfits.retain(|(item, misfit)| !item.is_ok_and(|item| is_replaced(item, misfit.line)));
         Self { misfits: misfits.into_iter().map(|(_, misfit)| misfit).collect(), ..all }
     }

@@ -2,10 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use aed_core::{LabelId, Task};
 use aed_ensemble::aggregation::active::{self, ActiveLoop};
+use aed_io::votes::read_votes;
 use aed_task::Annotation;
 
 use super::anchors::{Anchors, digest};
@@ -14,7 +16,7 @@ use super::log::{Action, Decision, Log, Origin, Step, VOTES};
 use super::oracle::{Oracle, Truth};
 use super::{Answer, Doubt, Question, Session};
 use crate::aggregate::Poll;
-use crate::{Error, Result};
+use crate::{Config, Error, Result};
 
 /// How many items on each side are shown, where each item is a single word.
 const NEIGHBOURS: usize = 12;
@@ -72,6 +74,21 @@ impl Decisions {
 }
 
 impl Oracle {
+    /// Reads the right labels: a corpus over the poll's own texts, or a table of items and labels.
+    pub fn read_for_votes(poll: &Poll, path: &Path, config: &Config) -> Result<Self> {
+        // As the votes of two who agree, a corpus gets the same item names and tags as the poll.
+        let as_votes = || read_votes(&[path.to_owned(), path.to_owned()], &config.reading).ok();
+        let texts = &poll.table().texts;
+        let corpus = (texts.is_some() && path.is_file()).then(as_votes).flatten();
+        let Some(table) = corpus.filter(|table| table.texts == *texts) else {
+            return Self::of_votes(poll, &poll.read_pairs(path, None, config)?);
+        };
+        let pairs = table.items.iter().zip(table.votes.rows()).filter_map(|(item, votes)| {
+            Some((item.clone(), table.labels[votes.first()?.1].to_owned()))
+        });
+        Self::of_votes(poll, &Vec::from_iter(pairs))
+    }
+
     /// From (item, label) pairs. An item whose label nobody ever gave is skipped.
     pub fn of_votes(poll: &Poll, gold: &[(String, String)]) -> Result<Self> {
         let truths = poll.match_items(gold)?.into_iter().map(|label| {

@@ -217,6 +217,17 @@ fn both_strategies_mend_votes() {
 }
 
 #[test]
+fn the_files_of_several_taggers_are_votes() {
+    let scratch = Scratch::new();
+    scratch.run("corrupt gold/entities.conll --rate 0.1 -o other.conll");
+    std::fs::copy(scratch.path("entities.conll"), scratch.path("copy.conll")).unwrap();
+    let review = "review entities.conll copy.conll other.conll --oracle gold/entities.conll";
+    let result = scratch.json(&format!("{review} --strategy vote-entropy --budget 400"));
+    let (at_first, at_last) = (&result["curve"][0]["wrong"], &result["wrong"]);
+    assert!(at_first.as_u64() >= Some(25) && at_last.as_u64() <= Some(3), "{result}");
+}
+
+#[test]
 fn a_log_of_version_1_still_applies() {
     let scratch = Scratch::new();
     for name in ["review-1.conll", "review-1.jsonl", "review-1.diff"] {

@@ -165,9 +165,11 @@ impl Asking {
                 "--audit, --fixed and --refit-every are for a corpus, not for votes".into(),
             ));
         }
-        let gold =
-            self.oracle.as_ref().map(|path| poll.read_pairs(path, None, config)).transpose()?;
-        let oracle = gold.map(|gold| Oracle::of_votes(&poll, &gold)).transpose()?;
+        let oracle = self
+            .oracle
+            .as_ref()
+            .map(|gold| Oracle::read_for_votes(&poll, gold, config))
+            .transpose()?;
         let texts = self
             .texts
             .as_ref()

@@ -35,16 +35,16 @@ pub fn wrap(margin: Span<'static>, parts: &[(&str, Style)], width: usize) -> Vec
     for &(text, style) in parts {
         for mut word in safe(text).split_inclusive(' ') {
             while !word.is_empty() {
-                if used > 0 && used + word.trim_end().width() > room {
-                    lines.push(std::mem::replace(&mut line, Line::raw(" ".repeat(indent))));
-                    used = 0;
-                }
                 let mut columns = 0;
                 let end = word.char_indices().find(|&(_, c)| {
-                    columns += c.width().unwrap_or(0);
+                    columns += c.width().unwrap_or(0).min(room);
                     columns > room && c != ' '
                 });
                 let (fitting, rest) = word.split_at(end.map_or(word.len(), |(at, _)| at));
+                if used > 0 && used + fitting.trim_end().width() > room {
+                    lines.push(std::mem::replace(&mut line, Line::raw(" ".repeat(indent))));
+                    used = 0;
+                }
                 line.push_span(Span::styled(fitting.to_owned(), style));
                 (used, word) = (used + fitting.width(), rest);
             }

@@ -1,22 +1,22 @@
 //! The review of a corpus.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
+mod answer;
+mod question;
+
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use aed_core::Task;
-use aed_task::{Annotation, Corpus, CorpusBuilder, Edit};
+use aed_task::{Annotation, Corpus, Edit};
 
 use super::anchors::Anchors;
 use super::audit::{self, Estimate};
 use super::concordance::Concordance;
 use super::decisions::Decisions;
-use super::leads::{Lead, Leads};
-use super::like::{Like, Verdict};
+use super::leads::Leads;
+use super::like::Like;
 use super::log::{Action, Decision, Log, Origin, Step};
-use super::ranking::{Ranking, Refit, with_suggestions};
-use super::reasons::{Reasons, quoted};
-use super::{Answer, Doubt, Options, Order, Question, Session, Tally, draft, regions};
+use super::ranking::{Ranking, Refit};
+use super::{Answer, Options, Order, Question, Session, Tally, draft, regions};
 use crate::apply::faults;
 use crate::{Corpora, Error, Finding, Pipeline, Result};
 
@@ -114,111 +114,6 @@ impl Review {
         all.filter(|finding| !self.decisions.settles(finding))
     }
 
-    fn ask(&self, item: u32, origin: Origin, lead: Option<Lead>) -> Question {
-        let (corpus, index) = (self.corpus(), item as usize);
-        let (texts, given) = (corpus.texts(), self.labels(item));
-        let mut suggested = with_suggestions(given.clone(), self.findings(item));
-        let tokens = |region: &Range<u32>| {
-            corpus.task().is_sequence().then_some(region.start as usize..region.end as usize)
-        };
-        let mut doubts = Vec::new();
-        if let Some(Lead { region, verdict, .. }) =
-            lead.filter(|lead| lead.verdict.fits(&given, &lead.region))
-        {
-            regions::replace(&mut suggested, &region, &verdict.after);
-            let words = &texts.text(index)[Verdict::extent(corpus, item, &region)];
-            doubts.push(Doubt {
-                tokens: tokens(&region),
-                claim: format!("corrected before: {} {}", quoted(words), verdict.describe(corpus)),
-                reasons: vec![format!(
-                    "The same words had the same label at {}.",
-                    self.corpora.name_of(verdict.item as usize)
-                )],
-            });
-        }
-        if let Some(ranking) = &self.ranking {
-            let mut reasons =
-                Reasons::new(&ranking.report, ranking.corpora.corpus(), &self.concordance);
-            doubts.extend(self.findings(item).map(|finding| reasons.doubt(finding)));
-            // A ranking that has learned an answer has no finding on it once it is undone.
-            let learned = ranking.corpora.corpus().annotations(index);
-            if doubts.is_empty() && learned != given && self.decisions.standing(item).is_none() {
-                let changed = regions::differing(&[&given, &learned]).into_iter().next();
-                doubts.push(Doubt {
-                    tokens: changed.and_then(|region| tokens(&region)),
-                    claim: "you answered this before".to_owned(),
-                    reasons: Vec::new(),
-                });
-                if ranking.corpora.corpus().is_labelled(index) {
-                    suggested = learned;
-                }
-            }
-            if let Some(worst) =
-                ranking.worst(item, self.decisions.standing(item)).filter(|_| doubts.is_empty())
-            {
-                doubts.push(Doubt {
-                    tokens: ranking.report.view.instances()[worst].target.tokens(),
-                    claim: "not flagged, but next in rank".to_owned(),
-                    reasons: reasons.of_instance(worst, None),
-                });
-            }
-        }
-        let document = texts
-            .documents()
-            .find(|items| items.contains(&index))
-            .filter(|_| corpus.task().is_sequence());
-        let neighbour = |other: usize| {
-            document.as_ref()?.contains(&other).then(|| texts.text(other).to_owned())
-        };
-        Question {
-            item,
-            task: corpus.task(),
-            place: self.corpora.name_of(index),
-            text: texts.text(index).to_owned(),
-            tokens: texts.tokens()[index].to_vec(),
-            focus: None,
-            before: neighbour(index.wrapping_sub(1)),
-            after: neighbour(index + 1),
-            given,
-            suggested,
-            doubts,
-            origin,
-        }
-    }
-
-    /// Fails on annotations that do not fit the item, or that its file could not hold.
-    fn check_answer(&self, item: u32, labels: &[Annotation]) -> Result<()> {
-        let (corpus, texts) = (self.corpus(), self.corpus().texts());
-        let mut alone = CorpusBuilder::new(corpus.task());
-        alone.texts.push_tokenised(texts.text(item as usize), &texts.tokens()[item as usize])?;
-        alone.push_annotations(labels);
-        let overlaps = corpus.task().is_sequence() && regions::has_overlaps(labels);
-        let alone = alone
-            .finish()
-            .ok()
-            .filter(|alone| alone.is_labelled(0) && !(overlaps && corpus.task() == Task::Token));
-        let misfit = || {
-            Error::input(format!(
-                "{}: these labels do not fit a {} item",
-                self.corpora.name_of(item as usize),
-                corpus.task()
-            ))
-        };
-        let alone = alone.ok_or_else(misfit)?;
-        let is_new = |own: &aed_core::LabelSet, known: &aed_core::LabelSet| {
-            own.names().iter().any(|name| known.id(name).is_none())
-        };
-        let is_unusual = overlaps
-            || corpus.task() == Task::Token
-                && labels.len() < corpus.instances()[item as usize].len()
-            || is_new(alone.labels(), corpus.labels())
-            || is_new(alone.classes(), corpus.classes());
-        if let Some((file, index)) = self.corpora.origin(item as usize).filter(|_| is_unusual) {
-            file.rewrite(&[Edit { item: index as u32, annotations: Some(labels.to_vec()) }])?;
-        }
-        Ok(())
-    }
-
     fn decision(&self, item: u32, action: Action, answer: Vec<Annotation>) -> Decision {
         Decision {
             action,
@@ -242,41 +137,6 @@ impl Review {
         }
         self.like.clear();
         Ok(())
-    }
-
-    /// The open places with the words and labels of a region that was changed, or kept against a
-    /// suggestion.
-    fn find_like(&self, question: &Question, answer: &[Annotation]) -> Vec<Like> {
-        let decided =
-            regions::differing(&[&question.given, &question.suggested, answer]).into_iter();
-        let (mut like, mut offered) = (Vec::new(), BTreeSet::new());
-        for verdict in decided
-            .filter_map(|region| Verdict::new(question.item, region, &question.given, answer))
-        {
-            // A word takes many tags, and most places never needed confirming.
-            let needs_finding = question.task == Task::Token || verdict.before == verdict.after;
-            for (item, region) in verdict.same_words(&self.concordance, 0) {
-                let tokens = region.start as usize..region.end as usize;
-                let is_here = |finding: &Finding| {
-                    finding
-                        .tokens
-                        .as_ref()
-                        .is_none_or(|own| own.start < tokens.end && tokens.start < own.end)
-                };
-                if self.is_open(item)
-                    && (!needs_finding || self.findings(item).any(is_here))
-                    && self
-                        .decisions
-                        .standing(item)
-                        .is_none_or(|own| !own.has_judged(Some(tokens.clone())))
-                    && verdict.fits(&self.labels(item), &region)
-                    && offered.insert((item, region.start))
-                {
-                    like.push(Like::new(self.corpus(), item, region, &verdict));
-                }
-            }
-        }
-        like
     }
 }
 
