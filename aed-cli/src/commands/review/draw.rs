@@ -145,13 +145,14 @@ fn asking(
                 .flat_map(|reason| wrap(Span::raw("  "), &[(reason, PLAIN)], width)),
         );
     }
-    let (mut text, in_sight) = sentence::text(question, draft, width);
     let room = height.saturating_sub(below.len().min(labels.max(height / 3))).max(1);
-    let (usual, most) = (in_sight.end.saturating_sub(room), text.len().saturating_sub(room));
+    let (mut text, usual) = sentence::text(question, draft, width, room);
+    let most = text.len().saturating_sub(room);
     let first = usual.saturating_add_signed(*scroll).min(most);
     *scroll = first as isize - usual as isize;
-    if first < most {
-        below[0] = Line::from(span("↓ more", DIM)).right_aligned();
+    if most > 0 {
+        let (up, down) = (if first > 0 { "↑" } else { "" }, if first < most { "↓" } else { "" });
+        below[0] = Line::from(span(&format!("{up}{down} more"), DIM)).right_aligned();
     }
     let mut lines = Vec::from_iter(text.drain(first..).take(room));
     let used = lines.len() + labels;

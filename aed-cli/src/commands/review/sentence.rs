@@ -54,12 +54,14 @@ pub fn wrap(margin: Span<'static>, parts: &[(&str, Style)], width: usize) -> Vec
     lines
 }
 
-/// The lines, and those that should stay in sight.
+/// The lines for a screen of `height` lines, and the first to show. The selection is in sight, and
+/// the sentence comes before its context.
 pub fn text(
     question: &Question,
     draft: &Draft,
     width: usize,
-) -> (Vec<Line<'static>>, Range<usize>) {
+    height: usize,
+) -> (Vec<Line<'static>>, usize) {
     if !question.task.is_sequence() {
         let (text, focus) = (&question.text, question.focus.clone().unwrap_or(0..0));
         let parts = [
@@ -72,7 +74,7 @@ pub fn text(
             .iter()
             .position(|line| line.iter().any(|span| span.style == SELECTED))
             .unwrap_or(0);
-        return (lines, at..at + 1);
+        return (lines, (at + 1).saturating_sub(height));
     }
     let context = |text: &Option<String>| {
         Vec::from_iter(
@@ -81,10 +83,12 @@ pub fn text(
     };
     let mut lines = context(&question.before);
     lines.extend((!lines.is_empty()).then(Line::default));
-    let selected = grid(question, draft, width, &mut lines);
+    let start = lines.len();
+    let selection_end = grid(question, draft, width, &mut lines) + MARGINS.len();
+    let first = (lines.len() - 1).saturating_sub(height).min(start);
     lines.extend(context(&question.after));
     lines.pop_if(|last| last.spans.is_empty());
-    (lines, selected..selected + MARGINS.len())
+    (lines, first.max(selection_end.saturating_sub(height)))
 }
 
 /// The given labels and the answer of a whole text.
