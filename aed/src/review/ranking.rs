@@ -9,6 +9,9 @@ use aed_task::{Annotation, Edit};
 use super::decisions::Standing;
 use crate::{Corpora, Finding, Pipeline, Report, Result};
 
+/// How much of an item's score is carried over to the next ranking.
+const CARRIED_OVER: f64 = 2.0 / 3.0;
+
 /// The work of training the learners again on the corrected labels.
 pub struct Refit {
     pub(super) corpora: Arc<Corpora>,
@@ -38,6 +41,16 @@ pub struct Ranking {
 }
 
 impl Ranking {
+    /// Each refit deals the folds anew. Taken alone, its top items would be those that are left
+    /// over and scored high by chance, so the scores are averaged over the refits.
+    pub(super) fn follow(&mut self, earlier: &Self) {
+        for (new, old) in self.report.item_scores.iter_mut().zip(&earlier.report.item_scores) {
+            if old.is_finite() && new.is_finite() {
+                *new += CARRIED_OVER * (old - *new);
+            }
+        }
+    }
+
     pub(super) fn findings(&self, item: u32) -> &[Finding] {
         self.findings.get(&item).map_or(&[], |range| &self.report.findings[range.clone()])
     }

@@ -1,7 +1,5 @@
 //! A question's text and labels as lines of a given width.
 
-use std::ops::Range;
-
 use aed::Task;
 use aed::review::{Draft, Question, tokens_of};
 use aed::task::Annotation;

@@ -265,10 +265,11 @@ impl Session for Review {
             .then(|| self.begin_refit())
     }
 
-    fn adopt(&mut self, ranking: Ranking) {
+    fn adopt(&mut self, mut ranking: Ranking) {
         let is_ours = ranking.corpora.corpus().texts() == self.corpus().texts();
-        if is_ours && self.ranking.is_some() {
-            self.ranking = Some(ranking);
+        if let Some(current) = self.ranking.as_mut().filter(|_| is_ours) {
+            ranking.follow(current);
+            *current = ranking;
         }
     }
 
