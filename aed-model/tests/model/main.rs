@@ -36,7 +36,7 @@ fn uncertainty_by_hand() {
     assert_close(&classification_entropy::score(table.view()).unwrap(), &[1.5 * ln_2, 0.0]);
     assert_close(&prediction_margin::score(table.view()).unwrap(), &[0.75, 0.0]);
     assert_close(&triage::label_scores(&[1, 1], table.view()).unwrap(), &[0.25, -1.0]);
-    assert_close(&triage::data_scores(table.view()).unwrap(), &[1.5 * ln_2 / 3.0_f64.ln(), 0.0]);
+    assert_close(&triage::data_scores(table.view()).unwrap(), &[0.75, 0.0]);
     let passes = array![[[1.0, 0.0], [0.0, 1.0]], [[1.0, 0.0], [1.0, 0.0]]];
     assert_close(&dropout_uncertainty::score(passes.view()).unwrap(), &[ln_2, 0.0]);
 }

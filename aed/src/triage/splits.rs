@@ -1,5 +1,6 @@
 use aed_core::LabelId;
 use aed_math::vector::argmax;
+use aed_model::classification_uncertainty;
 use aed_model::triage::{data_scores, label_scores};
 use aed_task::{Annotation, Problem};
 use ndarray::ArrayView2;
@@ -65,13 +66,13 @@ impl Splits {
             };
             Vec::from_iter(problem.checked().iter().map(of_item))
         };
-        let (of_label, of_text) =
-            (worst(label_scores(problem.given(), mean)?), worst(data_scores(mean)?));
+        // The margin says whether another label wins. It would rank a right but rare label high.
+        let margins = worst(label_scores(problem.given(), mean)?);
+        let doubts = worst(classification_uncertainty::score(problem.given(), mean)?);
+        let of_text = worst(data_scores(mean)?);
         let unclear_above = unclear_above(&of_text);
         let mut splits = Self { check_label: Vec::new(), check_data: Vec::new(), ok: Vec::new() };
-        for ((&item, label_score), text_score) in
-            problem.checked().iter().zip(of_label).zip(of_text)
-        {
+        for (index, &item) in problem.checked().iter().enumerate() {
             let best = Vec::from_iter(
                 dataset.rows(item).map(|row| argmax(&mean.row(row).to_vec()) as LabelId),
             );
@@ -81,13 +82,13 @@ impl Splits {
                 text: problem.texts().text(item as usize).to_owned(),
                 labels: corpora.corpus().annotations(item as usize),
                 suggested: problem.annotations(&best),
-                score: label_score,
+                score: doubts[index],
             };
-            let is_unclear = text_score > unclear_above;
+            let is_unclear = of_text[index] > unclear_above;
             if is_unclear {
-                splits.check_data.push(Entry { score: text_score, ..entry.clone() });
+                splits.check_data.push(Entry { score: of_text[index], ..entry.clone() });
             }
-            match (label_score > 0.0, is_unclear) {
+            match (margins[index] > 0.0, is_unclear) {
                 (true, _) => splits.check_label.push(entry),
                 (false, false) => splits.ok.push(entry),
                 (false, true) => {}
@@ -104,5 +105,5 @@ impl Splits {
 fn unclear_above(scores: &[f64]) -> f64 {
     let order = aed_math::ranking::ascending(scores);
     let median = order.get(order.len() / 2).map_or(0.0, |&index| scores[index]);
-    median + (1.0 - median) / 4.0
+    median + (1.0 - median) / 3.0
 }

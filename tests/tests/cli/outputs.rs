@@ -49,7 +49,7 @@ fn several_models_are_pooled_by_their_geometric_mean() {
 fn bad_probabilities_are_refused_with_their_row() {
     let scratch = four_rows();
     for (third, cause) in
-        [("nan,1", "NaN"), ("1.5,-.5", "1.5"), (".9,.9", "1.8"), ("0,0", "sum to 0")]
+        [("nan,1", "p.csv:4"), ("1.5,-.5", "1.5"), (".9,.9", "1.8"), ("0,0", "sum to 0")]
     {
         scratch.write("p.csv", format!("0,1\n1,0\n1,0\n{third}\n0,1\n"));
         scratch.refuses("check four.csv --probs p.csv", &["p.csv", cause]);

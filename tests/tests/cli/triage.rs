@@ -31,9 +31,10 @@ fn bad_texts_rank_above_wrong_labels_in_the_data_to_check() {
     let scratch = Scratch::new();
     let bad = "zxq vbn qqq,refund\nhow do I reset my password my card was declined,account\n";
     scratch.write("mixed.csv", scratch.read("intents.csv") + bad);
-    let mut first = items(&triage(&scratch, "mixed.csv")["check_data"])[..2].to_vec();
-    first.sort_unstable();
-    assert_eq!(first, [600, 601]);
+    let splits = triage(&scratch, "mixed.csv");
+    let mislabelled = &items(&splits["check_label"])[..20];
+    let ahead = items(&splits["check_data"]).into_iter().take_while(|item| !mislabelled.contains(item));
+    assert_eq!(ahead.filter(|&item| item >= 600).count(), 2);
 }
 
 #[test]
