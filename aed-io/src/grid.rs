@@ -213,7 +213,9 @@ impl<'a> Table<'a> {
         mut visit: impl FnMut(&'a str, &[Cell<'a>]) -> Parsed<()>,
     ) -> Parsed<()> {
         let (mut rows, mut cells) = (Rows::new(self.body, self.dialect), Vec::new());
-        let (header, width) = (self.header.map(str::trim_ascii_end), self.dialect.width);
+        // Joined files repeat their header. One of numbers, such as `0,1`, can also be a row of data.
+        let header = self.header.filter(|header| header.contains(char::is_alphabetic));
+        let (header, width) = (header.map(str::trim_ascii_end), self.dialect.width);
         while let Some(row) = rows.next_into(&mut cells) {
             if cells.iter().skip(width).any(|cell| !cell.is_blank()) {
                 return Err(Problem::at(

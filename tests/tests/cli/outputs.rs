@@ -51,10 +51,10 @@ fn bad_probabilities_are_refused_with_their_row() {
     for (third, cause) in
         [("nan,1", "p.csv:4"), ("1.5,-.5", "1.5"), (".9,.9", "1.8"), ("0,0", "sum to 0")]
     {
-        scratch.write("p.csv", format!("0,1\n1,0\n1,0\n{third}\n0,1\n"));
+        scratch.write("p.csv", format!("0,1\n1,0\n.5,.5\n{third}\n0,1\n"));
         scratch.refuses("check four.csv --probs p.csv", &["p.csv", cause]);
     }
-    scratch.write("p.csv", "0,1\n1,0\n1,0\n");
+    scratch.write("p.csv", "0,1\n1,0\n.5,.5\n");
     scratch.refuses("check four.csv --probs p.csv", &["p.csv", "expected 4 rows", "found 2"]);
     scratch.write("far.csv", "text,label\none,0\ntwo,1\nthree,7\n");
     scratch.write("p.csv", ".5,.5\n".repeat(3));
