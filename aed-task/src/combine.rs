@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use aed_core::{Error, Fault, LabelId, LabelSet, Result, Target};
+use aed_core::{Error, Fault, LabelId, LabelSet, Result, Target, Texts};
 
 use crate::{Corpus, CorpusBuilder, Edit};
 
@@ -26,6 +26,32 @@ impl Corpus {
             (0..part.len()).for_each(|item| ids.copy_labels(part, item, &mut all));
         }
         all.finish()
+    }
+
+    /// The same spans on other tokens of the same texts. A span takes each token that it touches.
+    ///
+    /// Offset formats are cut at the edges of their spans, so two labellings of a text can differ in tokens.
+    pub fn on_tokens_of(&self, texts: &Texts) -> Result<Self> {
+        let mut copy = CorpusBuilder::new(self.task());
+        (copy.texts, copy.labels, copy.classes) =
+            (texts.clone(), self.labels().clone(), self.classes().clone());
+        for (item, tokens) in texts.tokens().rows().enumerate() {
+            if item >= self.len() || !self.is_labelled(item) {
+                copy.push_unlabelled();
+                continue;
+            }
+            copy.push_labels(self.instances()[item].iter().map(|instance| {
+                let Target::Span { .. } = instance.target else {
+                    return (instance.target, instance.label);
+                };
+                let bytes = self.texts().extent(item, instance.target);
+                let start =
+                    tokens.partition_point(|token| token.end as usize <= bytes.start) as u32;
+                let end = tokens.partition_point(|token| (token.start as usize) < bytes.end) as u32;
+                (Target::Span { start, end }, instance.label)
+            }));
+        }
+        copy.finish()
     }
 
     /// The corpus after some edits. A dropped item becomes unlabelled, so all keep their index.

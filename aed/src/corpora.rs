@@ -2,7 +2,7 @@ use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use aed_core::Target;
+use aed_core::{Target, Task};
 use aed_io::CorpusFile;
 use aed_math::parallel;
 use aed_task::{Corpus, Framing, Problem};
@@ -149,11 +149,14 @@ impl Corpora {
         format!("{}:{}", file.path().display(), file.locate(index, start).line)
     }
 
-    /// Fails, naming the first difference, unless this corpus labels the texts that `other` checks.
-    pub fn check_same_texts(&self, other: &Self) -> Result<()> {
+    /// This corpus's labels on the texts that `other` checks. Fails, naming the first difference,
+    /// unless those are the same texts.
+    pub fn labels_for(&self, other: &Self) -> Result<Corpus> {
         let (ours, theirs) = (self.corpus().texts(), other.corpus().texts());
+        let is_by_token = self.corpus().task() == Task::Token;
         let differs = |&item: &usize| {
-            ours.text(item) != theirs.text(item) || ours.tokens()[item] != theirs.tokens()[item]
+            ours.text(item) != theirs.text(item)
+                || is_by_token && ours.tokens()[item] != theirs.tokens()[item]
         };
         if let Some(item) = (0..self.checked_len().min(other.checked_len())).find(differs) {
             let (here, there) = (self.name_of(item), other.name_of(item));
@@ -162,6 +165,7 @@ impl Corpora {
             )));
         }
         aed_core::Error::check_length("rows or sentences", other.checked_len(), self.checked_len())
+            .and_then(|()| self.corpus().on_tokens_of(theirs))
             .map_err(self.blame())
     }
 

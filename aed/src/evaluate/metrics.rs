@@ -78,3 +78,44 @@ impl RankMetrics {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(serde::Deserialize)]
+    struct Case {
+        scores: Vec<f64>,
+        flagged: Vec<bool>,
+        wrong: Vec<bool>,
+        figures: [f64; 5],
+    }
+
+    #[test]
+    fn the_figures_are_those_of_scikit_learn() {
+        let cases: Vec<Case> =
+            serde_json::from_str(include_str!("../../tests/reference/metrics.json")).unwrap();
+        for Case { scores, flagged, wrong, figures } in cases {
+            let (flags, ranking) = (
+                FlagMetrics::new(&flagged, &wrong).unwrap(),
+                RankMetrics::new(&scores, &wrong).unwrap(),
+            );
+            let ours =
+                [flags.precision, flags.recall, flags.f1, ranking.average_precision, ranking.auroc];
+            assert!(
+                ours.iter().zip(figures).all(|(a, b)| (a - b).abs() < 1e-12),
+                "{ours:?} {figures:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_tie_across_the_top_tenth_counts_in_proportion() {
+        // Of 20, the top two are one wrong item and a third of three tied ones, of which one is wrong.
+        let scores = [[0.9, 0.5, 0.5, 0.5].as_slice(), &[0.0; 16]].concat();
+        let wrong = [[true, true, false, false, true].as_slice(), &[false; 15]].concat();
+        let metrics = RankMetrics::new(&scores, &wrong).unwrap();
+        assert!((metrics.precision_at_10 - 2.0 / 3.0).abs() < 1e-12);
+        assert!((metrics.recall_at_10 - 4.0 / 9.0).abs() < 1e-12);
+    }
+}

@@ -128,8 +128,7 @@ struct Truth {
 
 impl Truth {
     fn new(noisy: &Corpora, gold: &Corpora, standard_label: Option<String>) -> Result<Self> {
-        gold.check_same_texts(noisy)?;
-        let both = Corpus::concatenate(&[noisy.corpus(), gold.corpus()])?;
+        let both = Corpus::concatenate(&[noisy.corpus(), &gold.labels_for(noisy)?])?;
         let both = Problem::new(&both, &Framing { standard_label, ..Framing::default() })?;
         let gold_offset = both.dataset().rows(noisy.corpus().len() as u32).start;
         Ok(Self { both, gold_offset })

@@ -33,13 +33,13 @@ pub struct Progress {
 impl Oracle {
     /// Fails unless `gold` labels the same texts as the corpus under review.
     pub fn new(reviewed: &Corpora, gold: &Corpora) -> Result<Self> {
-        gold.check_same_texts(reviewed)?;
-        let (noisy, gold): (&Corpus, &Corpus) = (reviewed.corpus(), gold.corpus());
+        let (noisy, as_written) = (reviewed.corpus(), gold.corpus());
+        let gold: &Corpus = &gold.labels_for(reviewed)?;
         let truths = (0..reviewed.checked_len()).map(|item| {
             (gold.is_labelled(item) && noisy.is_labelled(item)).then(|| Truth {
                 labels: gold.annotations(item),
                 needs_mending: !faults(noisy, item as u32).is_empty()
-                    && faults(gold, item as u32).is_empty(),
+                    && faults(as_written, item as u32).is_empty(),
             })
         });
         Ok(Self { truths: truths.collect() })

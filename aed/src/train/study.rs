@@ -234,8 +234,7 @@ impl Split {
         let given = corpora.problem(pipeline.config)?;
         let mut corrections = Vec::new();
         if let Some(gold) = design.gold {
-            gold.check_same_texts(corpora)?;
-            corrections = annotations_of(gold.corpus(), given.checked());
+            corrections = annotations_of(&gold.labels_for(corpora)?, given.checked());
         }
         let clean = corpora.corpus().edited(&corrections)?;
         let whole = Corpus::concatenate(&Vec::from_iter([&clean].into_iter().chain(design.test)))?;

@@ -82,3 +82,13 @@ fn gold_labels_of_other_texts_are_refused() {
     scratch.refuses("evaluate intents.csv --gold other.csv", &["other.csv:2", "intents.csv:2"]);
     scratch.refuses("evaluate intents.csv --gold intents.csv", &["no error to find"]);
 }
+
+#[test]
+fn spans_by_offset_are_compared_although_their_edges_cut_the_tokens() {
+    let scratch = Scratch::new();
+    let rows = (0..30)
+        .map(|n| format!("{{\"text\": \"take 5mg on day {n}\", \"label\": [[5, 6, \"DOSE\"]]}}\n"));
+    scratch.write("doses.jsonl", String::from_iter(rows));
+    scratch.run("corrupt doses.jsonl --rate 0.1 --noise drop -o noisy.jsonl");
+    assert_eq!(scratch.json("evaluate noisy.jsonl --gold doses.jsonl")["wrong"], 3);
+}
