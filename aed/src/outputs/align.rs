@@ -1,21 +1,19 @@
-//! Fits the user's model outputs to the rows and labels of a problem, or says why they do not fit.
+//! All of the user's model outputs, by row of a problem.
 
-use aed_core::{Embeddings, LabelId, LabelSet, NO_LABEL, Prediction, Probabilities, Task};
-use aed_math::vector::argmax;
-use aed_task::{Problem, Scheme, tags};
+use aed_core::{Embeddings, Error as CoreError, LabelId, LabelSet, NO_LABEL, Prediction};
+use aed_task::Problem;
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::columns::{self, Meaning};
-use super::{Outputs, Predictions, Table};
+use super::fitter::Fitter;
+use super::{Outputs, columns};
 use crate::evidence::Passes;
 use crate::{Corpora, Error, Pipeline, Result, ranking};
-
-type CoreError = aed_core::Error;
 
 /// Model outputs by row of a problem. Rows of trusted items are uniform, or gaps.
 #[derive(Default)]
 pub(crate) struct Aligned {
-    pub probabilities: Vec<Prediction>,
+    /// From the most telling outputs that there are, so that nothing need be trained.
+    pub prediction: Option<Prediction>,
     pub embeddings: Option<Array2<f32>>,
     /// Rows × models: the predictions; unless those are a committee, also each table's best labels.
     pub votes: Option<Array2<LabelId>>,
@@ -55,12 +53,11 @@ impl Aligned {
         }
 
         let fitter = Fitter { corpora, problem: &problem };
-        let mut aligned = Self::default();
+        let (mut aligned, mut models) = (Self::default(), Vec::new());
         for (meanings, table) in &probabilities {
             CoreError::check_length("table of probabilities", 1, table.values.len_of(Axis(0)))
                 .map_err(Error::within(&table.name))?;
-            aligned
-                .probabilities
+            models
                 .extend(fitter.layers(table, meanings)?.into_iter().map(Prediction::most_probable));
         }
         if let Some((meanings, table)) = &samples {
@@ -81,7 +78,7 @@ impl Aligned {
             voters.extend(fitter.votes(source, meanings).map_err(Error::within(&source.name))?);
         }
         if voters.len() < 2 {
-            voters.extend(aligned.probabilities.iter().map(|model| model.labels.clone()));
+            voters.extend(models.iter().map(|model| model.labels.clone()));
         }
         let shape = (problem.given().len(), voters.len());
         aligned.votes = (!voters.is_empty())
@@ -97,23 +94,20 @@ impl Aligned {
                 .and_then(|()| Embeddings::check(embeddings.view()))
                 .map_err(Error::within(name))?;
         }
-        Ok((Self { embeddings, ..aligned }, problem))
+        let prediction = match models.is_empty() {
+            true => aligned.stand_in(problem.row_labels().len()).map(Prediction::most_probable),
+            false => Some(ranking::pool(models)),
+        };
+        Ok((Self { prediction, embeddings, ..aligned }, problem))
     }
 
-    /// One prediction from the most telling outputs that there are, so that nothing is trained.
-    pub fn take_prediction(&mut self, labels: usize) -> Option<Prediction> {
-        if !self.probabilities.is_empty() {
-            return Some(ranking::pool(std::mem::take(&mut self.probabilities)));
-        }
-        let mean = if let Some(votes) = &self.votes {
-            vote_shares(votes.view(), labels)
-        } else if let Some(passes) = &self.passes {
-            passes.mean.clone()
-        } else {
+    /// What serves as the probabilities where none were given.
+    fn stand_in(&self, labels: usize) -> Option<Array2<f32>> {
+        let shares = self.votes.as_ref().map(|votes| vote_shares(votes.view(), labels));
+        shares.or_else(|| Some(self.passes.as_ref()?.mean.clone())).or_else(|| {
             let sum = self.epochs.iter().cloned().reduce(|sum, epoch| sum + epoch)?;
-            sum / self.epochs.len() as f32
-        };
-        Some(Prediction::most_probable(mean))
+            Some(sum / self.epochs.len() as f32)
+        })
     }
 }
 
@@ -145,245 +139,4 @@ pub(crate) fn align_model(
     let meanings = columns::meanings(&labels, problem, false);
     fitter.check_covered(&meanings, &labels).map_err(Error::within(name))?;
     fitter.layer(predict()?.view(), &meanings).map_err(Error::within(name))
-}
-
-struct Fitter<'a> {
-    corpora: &'a Corpora,
-    problem: &'a Problem,
-}
-
-impl Fitter<'_> {
-    fn is_iob1(&self) -> bool {
-        self.corpora.files().any(|(file, _)| file.scheme() == Some(Scheme::Iob1))
-    }
-
-    /// The number of texts or tokens in the checked files.
-    fn checked_units(&self) -> usize {
-        self.problem.dataset().units(self.corpora.checked_len() as u32 - 1).end
-    }
-
-    fn check_rows(&self, expected: usize, found: usize) -> aed_core::Result<()> {
-        let what = if self.problem.task().is_sequence() {
-            "rows, one for each token"
-        } else {
-            "rows, one for each text"
-        };
-        CoreError::check_length(what, expected, found)
-    }
-
-    fn read_header(
-        &self,
-        table: Table,
-        named: Option<&Vec<String>>,
-    ) -> Result<(Vec<Option<Meaning>>, Table)> {
-        let (blame, count) = (Error::within(table.name.clone()), table.values.len_of(Axis(2)));
-        let names = table.columns.as_ref().or(named).cloned();
-        let is_ours = names.is_none()
-            || table
-                .columns
-                .iter()
-                .flatten()
-                .eq(columns::own(self.problem).iter().map(|column| &column.0));
-        let names =
-            names.map_or_else(|| columns::implied(self.problem, count), Ok).map_err(&blame)?;
-        CoreError::check_length("columns, one for each label name", names.len(), count)
-            .map_err(&blame)?;
-        let meanings = columns::meanings(&names, self.problem, self.is_iob1() && !is_ours);
-        self.check_covered(&meanings, &names)
-            .and_then(|()| self.check_lengths(&table))
-            .map_err(&blame)?;
-        Ok((meanings, table))
-    }
-
-    fn meanings_of(&self, source: &Predictions) -> Vec<Option<Meaning>> {
-        match self.problem.task().has_classes() {
-            true => Vec::new(),
-            false => columns::meanings(source.labels.names(), self.problem, self.is_iob1()),
-        }
-    }
-
-    /// Fails, naming the first item with it, if a given label has no column.
-    fn check_covered(
-        &self,
-        meanings: &[Option<Meaning>],
-        names: &[String],
-    ) -> aed_core::Result<()> {
-        let (problem, dataset) = (self.problem, self.problem.dataset());
-        let mut covered = Array2::from_elem((dataset.heads, dataset.classes), false);
-        for (meaning, begins) in
-            meanings.iter().flatten().flat_map(|meaning| [(meaning, true), (meaning, false)])
-        {
-            let open = Meaning { begins: None, ..meaning.clone() };
-            open.resolve(problem, begins)
-                .into_iter()
-                .for_each(|(head, label)| covered[[head, label as usize]] = true);
-        }
-        if problem.task().has_classes() {
-            covered.column_mut(0).fill(true);
-        }
-        for &item in problem.checked() {
-            for (row, &label) in dataset.rows(item).zip(&problem.given()[dataset.rows(item)]) {
-                let head = row % dataset.heads;
-                if label != NO_LABEL && !covered[[head, label as usize]] {
-                    let own = columns::own(problem)
-                        .into_iter()
-                        .find(|column| (column.1, column.2) == (head, label));
-                    let shown = names.iter().take(20).cloned().collect::<Vec<_>>().join(", ");
-                    return Err(CoreError::Input(format!(
-                        "the label `{}` of row {item} ({}) is not among its {} labels: {shown}",
-                        own.map(|column| column.0).unwrap_or_default(),
-                        self.corpora.name_of(item as usize),
-                        names.len(),
-                    )));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn check_lengths(&self, table: &Table) -> aed_core::Result<()> {
-        let lengths = table.sentence_lengths.iter().flatten().filter(|&&length| length > 0);
-        let sentences =
-            self.problem.texts().tokens().sizes().enumerate().filter(|&(_, size)| size > 0);
-        if let Some(((item, tokens), rows)) =
-            sentences.zip(lengths).find(|&((_, size), &length)| size != length)
-        {
-            let place = self.corpora.name_of(item);
-            return Err(CoreError::Input(format!(
-                "sentence {item} ({place}) has {tokens} tokens, but {rows} rows here"
-            )));
-        }
-        let (layers, rows, _) = table.values.dim();
-        if layers == 0 {
-            return Err(CoreError::Input("it holds no probabilities".into()));
-        }
-        if rows == self.problem.dataset().unit_count() {
-            Ok(())
-        } else {
-            self.check_rows(self.checked_units(), rows)
-        }
-    }
-
-    fn layers(&self, table: &Table, meanings: &[Option<Meaning>]) -> Result<Vec<Array2<f32>>> {
-        let layers = table.values.outer_iter().map(|layer| self.layer(layer, meanings));
-        layers.collect::<aed_core::Result<_>>().map_err(Error::within(&table.name))
-    }
-
-    fn layer(
-        &self,
-        values: ArrayView2<f32>,
-        meanings: &[Option<Meaning>],
-    ) -> aed_core::Result<Array2<f32>> {
-        let (problem, dataset) = (self.problem, self.problem.dataset());
-        let is_span = problem.task() == Task::Span;
-        let cell = |meaning: &Meaning, begins| {
-            let (head, label) =
-                meaning.resolve(problem, begins).or(is_span.then_some((0, tags::OUTSIDE)))?;
-            Some(head * dataset.classes + label as usize)
-        };
-        let columns = meanings
-            .iter()
-            .enumerate()
-            .filter_map(|(column, meaning)| Some((column, meaning.as_ref()?)));
-        let columns =
-            Vec::from_iter(columns.map(|(column, m)| (column, [cell(m, false), cell(m, true)])));
-        let width = dataset.heads * dataset.classes;
-        let mut cells = vec![1.0 / dataset.classes as f32; dataset.unit_count() * width];
-        for item in 0..self.corpora.checked_len() as u32 {
-            let mut previous = tags::OUTSIDE;
-            for unit in dataset.units(item) {
-                let out = &mut cells[unit * width..][..width];
-                out.fill(0.0);
-                if !problem.task().has_classes() {
-                    Probabilities::check_row(
-                        unit,
-                        columns.iter().map(|&(column, _)| values[[unit, column]].into()),
-                    )?;
-                }
-                for &(column, [inside, beginning]) in &columns {
-                    let value = values[[unit, column]];
-                    Probabilities::check_row(unit, [value.into(), 1.0 - f64::from(value)])?;
-                    let open = inside.filter(|_| inside != beginning);
-                    let begins = open
-                        .is_some_and(|tag| begins(tag as LabelId, problem.given()[unit], previous));
-                    (if begins { beginning } else { inside })
-                        .into_iter()
-                        .for_each(|cell| out[cell] += value.clamp(0.0, 1.0));
-                }
-                for head in out.chunks_mut(dataset.classes) {
-                    complete(head, problem.task().has_classes(), unit)?;
-                }
-                previous = if is_span { argmax(out) as LabelId } else { previous };
-            }
-        }
-        Array2::from_shape_vec((dataset.row_count(), dataset.classes), cells)
-            .map_err(CoreError::other)
-    }
-
-    /// One column of row labels for each model.
-    fn votes(
-        &self,
-        source: &Predictions,
-        meanings: &[Option<Meaning>],
-    ) -> aed_core::Result<Vec<Vec<LabelId>>> {
-        let (problem, dataset) = (self.problem, self.problem.dataset());
-        self.check_rows(self.checked_units() * dataset.heads, source.votes.nrows())?;
-        let resolve = |id: usize, begins| match problem.task().has_classes() {
-            true => problem.labels().id(&source.labels.names()[id]),
-            false => Some(meanings[id].as_ref()?.resolve(problem, begins)?.1),
-        };
-        let labels = Vec::from_iter(
-            (0..source.labels.len()).map(|id| resolve(id, false).zip(resolve(id, true))),
-        );
-        let column = |votes: ndarray::ArrayView1<LabelId>| {
-            let mut column = vec![NO_LABEL; dataset.row_count()];
-            for item in 0..self.corpora.checked_len() as u32 {
-                let mut previous = tags::OUTSIDE;
-                for row in dataset.rows(item).filter(|&row| votes[row] != NO_LABEL) {
-                    let unknown = || {
-                        CoreError::row(
-                            row,
-                            format!(
-                                "`{}` is not a label here",
-                                source.labels.get(votes[row]).unwrap_or("?")
-                            ),
-                        )
-                    };
-                    let (inside, beginning) =
-                        labels.get(votes[row] as usize).copied().flatten().ok_or_else(unknown)?;
-                    previous = if begins(inside, problem.given()[row], previous) {
-                        beginning
-                    } else {
-                        inside
-                    };
-                    column[row] = previous;
-                }
-            }
-            Ok(column)
-        };
-        source.votes.columns().into_iter().map(column).collect()
-    }
-}
-
-/// Where a model does not say whether a span begins, the annotation decides, or else the token before.
-fn begins(inside: LabelId, given: LabelId, previous: LabelId) -> bool {
-    let span_type = tags::span_type(inside);
-    if given != NO_LABEL && tags::span_type(given) == span_type {
-        given != inside
-    } else {
-        tags::span_type(previous) != span_type
-    }
-}
-
-/// Makes a row sum to 1 where columns were left out. "Absent" gets what the others leave.
-fn complete(row: &mut [f32], has_absent: bool, unit: usize) -> aed_core::Result<()> {
-    let sum: f32 = row.iter().sum();
-    if has_absent {
-        row[0] += (1.0 - sum).max(0.0);
-        Probabilities::check_row(unit, row.iter().map(|&value| value.into()))?;
-    } else if (sum - 1.0).abs() > 1e-3 {
-        let even = 1.0 / row.len() as f32;
-        row.iter_mut().for_each(|value| *value = if sum > 0.0 { *value / sum } else { even });
-    }
-    Ok(())
 }

@@ -6,10 +6,10 @@ use std::str::FromStr;
 use aed_core::{LabelId, LabelSet};
 use aed_io::arrays;
 use aed_task::Problem;
-use ndarray::{Array2, Array3, ArrayView2, s};
+use ndarray::{Array2, Array3, ArrayView2, Axis, aview1, s};
 
-use super::{Outputs, Predictions, Table, columns};
-use crate::{Error, Result};
+use super::{Aligned, Outputs, Predictions, Table, columns};
+use crate::{Corpora, Error, Result};
 
 /// The kind of file that evidence is exported as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -75,6 +75,35 @@ impl Predictions {
 }
 
 impl Outputs {
+    /// Evidence by row, in the forms that a later job can take in place of training.
+    pub(crate) fn of_rows(
+        corpora: &Corpora,
+        problem: &Problem,
+        rows: &Aligned,
+        embeddings: Option<ArrayView2<f32>>,
+    ) -> Self {
+        let units = problem.dataset().units(corpora.checked_len() as u32 - 1).end;
+        let table = |name, layers: Vec<ArrayView2<f32>>| {
+            (!layers.is_empty()).then(|| Table::of_rows(name, &layers, problem, units))
+        };
+        let prediction = rows.prediction.as_ref();
+        let best = prediction.map(|all| aview1(&all.labels).insert_axis(Axis(1)).to_owned());
+        let votes = rows.votes.as_ref().or(best.as_ref());
+        let passes = rows.passes.iter().flat_map(|passes| passes.all.outer_iter());
+        Self {
+            probabilities: Vec::from_iter(table(
+                "probabilities",
+                Vec::from_iter(prediction.map(|all| all.probabilities.view())),
+            )),
+            embeddings: embeddings.map(|vectors| vectors.to_owned()),
+            predictions: Vec::from_iter(
+                votes.map(|votes| Predictions::of_rows(votes, problem, units)),
+            ),
+            dropout_samples: table("dropout samples", passes.collect()),
+            epochs: table("epochs", rows.epochs.iter().map(|epoch| epoch.view()).collect()),
+        }
+    }
+
     /// Writes each piece that there is into `folder`, and returns the files written.
     pub fn export(&self, folder: &Path, format: ExportFormat) -> Result<Vec<PathBuf>> {
         std::fs::create_dir_all(folder)

@@ -5,6 +5,7 @@
 mod align;
 mod columns;
 mod export;
+mod fitter;
 
 use aed_core::{LabelId, LabelSet};
 use ndarray::{Array2, Array3, Axis};
