@@ -28,7 +28,7 @@ pub fn write(out: &mut dyn Write, finding: &Finding, texts: &Texts) -> io::Resul
         }
         None => format!(" (score {:.3})", finding.score),
     };
-    let (kind, change) = (finding.kind, change(finding));
+    let (kind, change) = (finding.kind, change(finding, texts));
     writeln!(
         out,
         "\n{BOLD}{}:{BOLD:#} {WARNING}{kind}:{WARNING:#} {change}{DIM}{certainty}{DIM:#}",
@@ -40,7 +40,7 @@ pub fn write(out: &mut dyn Write, finding: &Finding, texts: &Texts) -> io::Resul
     }
 }
 
-fn change(finding: &Finding) -> String {
+fn change(finding: &Finding, texts: &Texts) -> String {
     let given = format!("{GIVEN}{}{GIVEN:#}", safe(&finding.label));
     let suggested =
         finding.suggested.as_ref().map(|label| format!("{SUGGESTED}{}{SUGGESTED:#}", safe(label)));
@@ -49,8 +49,36 @@ fn change(finding: &Finding) -> String {
         .as_ref()
         .map_or(String::new(), |class| format!("{BOLD}{}{BOLD:#} ", safe(class)));
     match (finding.kind, suggested) {
-        (FindingKind::WrongBoundary, Some(suggested)) => {
-            format!("{given} should be {suggested} on other words")
+        (FindingKind::WrongBoundary, Some(_)) => {
+            let spans = |annotations: &[Annotation]| {
+                let quoted = annotations.iter().filter_map(|annotation| {
+                    let &Annotation::Span { start, end, ref label } = annotation else {
+                        return None;
+                    };
+                    Some(format!(
+                        "{label} \"{}\"",
+                        texts.surface(finding.item as usize, Target::Span { start, end })
+                    ))
+                });
+                safe(&Vec::from_iter(quoted).join(" + ")).into_owned()
+            };
+            format!(
+                "{GIVEN}{}{GIVEN:#} should be {SUGGESTED}{}{SUGGESTED:#}",
+                spans(&finding.remove),
+                spans(&finding.add)
+            )
+        }
+        (FindingKind::Missing, Some(_)) if finding.class.is_some() => {
+            format!(
+                "add {SUGGESTED}{}{SUGGESTED:#}",
+                safe(&String::from_iter(finding.add.iter().map(ToString::to_string)))
+            )
+        }
+        (FindingKind::Spurious, Some(_)) if finding.class.is_some() => {
+            format!(
+                "remove {GIVEN}{}{GIVEN:#}",
+                safe(&String::from_iter(finding.remove.iter().map(ToString::to_string)))
+            )
         }
         (FindingKind::Spelling, Some(suggested)) => {
             format!("{class}\"{given}\" should be \"{suggested}\"")
