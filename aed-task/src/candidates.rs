@@ -1,5 +1,7 @@
 //! Spans that nobody annotated but that may be real. Without them a missed entity has no instance.
 
+use std::cmp::Reverse;
+
 use aed_core::{LabelId, NO_LABEL, Prediction};
 use aed_math::vector::argmax;
 use foldhash::HashMap;
@@ -36,7 +38,8 @@ struct Phrase {
     unannotated: Vec<(u32, u32, u32)>,
 }
 
-/// The unannotated occurrences of word sequences that are annotated elsewhere, by item.
+/// The unannotated occurrences of word sequences that are annotated elsewhere, by item. One that
+/// lies within another is left out.
 pub fn repeated(problem: &Problem) -> Vec<(u32, Span<LabelId>)> {
     let (texts, dataset) = (problem.texts(), problem.dataset());
     let mut phrases = vec![Phrase::default()];
@@ -75,6 +78,8 @@ pub fn repeated(problem: &Problem) -> Vec<(u32, Span<LabelId>)> {
             unannotated.iter().map(|&(item, start, end)| (item, Span { start, end, label: *label }))
         });
     let mut occurrences = Vec::from_iter(occurrences);
-    occurrences.sort_unstable();
+    occurrences.sort_unstable_by_key(|&(item, span)| (item, span.start, Reverse(span.end)));
+    occurrences
+        .dedup_by(|(item, span), (outer_item, outer)| item == outer_item && span.end <= outer.end);
     occurrences
 }

@@ -36,7 +36,11 @@ impl<'a> Projection<'a> {
                 let mut proposed =
                     prediction.map_or(Vec::new(), |p| candidates::seen(given, range.start, p));
                 while let Some((_, span)) = repeated.next_if(|&(owner, _)| owner == item) {
-                    proposed.push(span);
+                    // Where the model sees a span, its extent is better informed than a lookup's.
+                    let tokens = range.start + span.start as usize..range.start + span.end as usize;
+                    let is_seen = prediction
+                        .is_some_and(|p| p.labels[tokens].iter().any(|&tag| tag != tags::OUTSIDE));
+                    proposed.extend((!is_seen).then_some(span));
                 }
                 let spans = span_instances(given, proposed);
                 instances.push(spans.iter().map(|&(Span { start, end, label }, _)| Instance {
@@ -241,6 +245,20 @@ mod tests {
         let problem = problem(&[("Ada Byron wrote", &[(0, 2)]), ("ask Ada Byron or Ada", &[])]);
         let projection = Projection::new(&problem, None).unwrap();
         assert_eq!(extents(&projection), [(0, 0..2, 1), (1, 1..3, 0)]);
+    }
+
+    #[test]
+    fn a_part_of_a_longer_candidate_is_none_itself() {
+        let sentences = [("Ada Byron", &[(0, 2)][..]), ("Ada", &[(0, 1)]), ("Ada Byron", &[])];
+        let longest = problem(&sentences);
+        assert_eq!(extents(&Projection::new(&longest, None).unwrap())[2..], [(2, 0..2, 0)]);
+        let seen = problem(&sentences[1..]);
+        let prediction =
+            Prediction::most_probable(array![[0., 1., 0.], [0., 1., 0.], [0., 0., 1.]]);
+        assert_eq!(
+            extents(&Projection::new(&seen, Some(&prediction)).unwrap())[1..],
+            [(1, 0..2, 0)]
+        );
     }
 
     #[test]
