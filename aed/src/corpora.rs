@@ -3,7 +3,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use aed_core::{Target, Task};
-use aed_io::CorpusFile;
+use aed_io::{CorpusFile, ReadOptions};
 use aed_math::parallel;
 use aed_task::{Corpus, Framing, Problem};
 use serde::Serialize;
@@ -69,6 +69,12 @@ impl Corpora {
         let whole = (parts.len() > 1).then(|| Corpus::concatenate(&parts)).transpose()?;
         let trusted = parts[paths.len()..].iter().map(|part| part.len()).sum();
         Ok(Self { files, whole, trusted })
+    }
+
+    /// Reads another file as this corpus's task, such as its gold labels or a test set.
+    pub fn read_alike(&self, path: &Path, config: &Config) -> Result<Self> {
+        let alike = ReadOptions { task: Some(self.corpus().task()), ..config.reading.clone() };
+        Ok(aed_io::read(path, &alike)?.into())
     }
 
     /// Reads three columns: text or token, gold label, noisy label. Returns (noisy, gold).

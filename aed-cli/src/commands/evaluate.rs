@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use aed::evaluate::{Evaluation, Level, Measurement};
-use aed::{Config, Corpora, Pipeline};
+use aed::{Corpora, Pipeline};
 use clap::Args;
 
 use crate::failure::Result;
@@ -36,9 +36,8 @@ impl Evaluate {
         let (noisy, gold) = match &self.gold {
             Some(gold) => {
                 let noisy = pipeline.read(&[&self.noisy])?;
-                let mut alike = Config { reading: config.reading.clone(), ..Config::default() };
-                alike.reading.task = Some(noisy.corpus().task());
-                (noisy, Corpora::read(&[gold], &alike)?)
+                let gold = noisy.read_alike(gold, &config)?;
+                (noisy, gold)
             }
             None => Corpora::read_with_gold(&self.noisy, &config)?,
         };

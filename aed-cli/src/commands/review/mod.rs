@@ -137,12 +137,10 @@ impl Asking {
 
     fn open_corpus(&self, pipeline: &Pipeline, corpora: Corpora) -> Result<Opened> {
         let task = corpora.corpus().task();
-        let mut alike = Config { reading: pipeline.config().reading.clone(), ..Config::default() };
-        alike.reading.task = Some(task);
         let oracle = self
             .oracle
             .as_ref()
-            .map(|gold| Oracle::new(&corpora, &Corpora::read(&[gold], &alike)?))
+            .map(|gold| Oracle::new(&corpora, &corpora.read_alike(gold, pipeline.config())?))
             .transpose()?;
         let usual =
             if oracle.is_some() { Options::default().refit_every } else { REFIT_IN_TERMINAL };

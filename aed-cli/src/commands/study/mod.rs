@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use aed::train::{self, Design, Outcome, Robust};
-use aed::{Config, Corpora, Pipeline};
+use aed::{Corpora, Pipeline};
 use clap::Args;
 
 use crate::failure::Result;
@@ -60,10 +60,8 @@ impl Study {
         let progress = Progress::new();
         let pipeline = Pipeline::new(&config)?.with_monitor(&progress);
         let corpora = pipeline.read(&[&self.file])?;
-        let mut alike = Config { reading: config.reading.clone(), ..Config::default() };
-        alike.reading.task = Some(corpora.corpus().task());
         let read =
-            |path: Option<PathBuf>| path.map(|path| Corpora::read(&[path], &alike)).transpose();
+            |path: Option<PathBuf>| path.map(|path| corpora.read_alike(&path, &config)).transpose();
         let (gold, test) = (read(self.gold)?, read(self.test)?);
         let (gold, test) = (gold.as_ref(), test.as_ref().map(Corpora::corpus));
         let design =
