@@ -3,8 +3,8 @@
 use aed_core::{LabelId, Result};
 use aed_math::parallel;
 
-use crate::ratings::Ratings;
 use crate::Table;
+use crate::ratings::Ratings;
 use crate::table::{map_rows, visit_checked};
 
 /// The largest other probability minus that of the given label. Above 0, check the label.

@@ -21,6 +21,8 @@ pub struct Config {
     pub standard_label: Option<String>,
     /// The detectors whose output is the result; the default ranking if empty.
     pub detectors: Vec<String>,
+    /// Shared libraries with further detectors. Their code runs, so name only those that you trust.
+    pub plugins: Vec<PathBuf>,
     /// The learners that make the evidence; the task's default committee if empty.
     pub learners: Vec<String>,
     /// Settings by the name of their detector or learner.
@@ -63,6 +65,7 @@ impl Default for Config {
             trusted: Vec::new(),
             standard_label: None,
             detectors: Vec::new(),
+            plugins: Vec::new(),
             learners: Vec::new(),
             settings: BTreeMap::new(),
             encoder: None,
@@ -100,7 +103,14 @@ impl Config {
         let OutputFiles { probs, embeddings, predictions, dropout_samples, epoch_probs, .. } =
             &self.outputs;
         let single = [embeddings, dropout_samples, epoch_probs].into_iter().flatten();
-        let files = self.trusted.iter().chain(probs).chain(predictions).chain(single).cloned();
+        let files = self
+            .trusted
+            .iter()
+            .chain(&self.plugins)
+            .chain(probs)
+            .chain(predictions)
+            .chain(single)
+            .cloned();
         files.chain(self.model.iter().map(PathBuf::from)).collect()
     }
 

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use aed_core::{Abilities, DetectorFactory, Learner, Monitor, Registry, Silent, Task};
@@ -27,7 +28,7 @@ impl<'a> Pipeline<'a> {
             config.threads.map(|count| rayon::ThreadPoolBuilder::new().num_threads(count).build());
         Ok(Self {
             config,
-            registry: Registry::linked()?,
+            registry: registry(&config.plugins)?,
             monitor: &Silent,
             outputs: Outputs::default(),
             keeps_outputs: false,
@@ -87,7 +88,7 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Reads the files to work on, and the trusted ones, on the configured threads.
-    pub fn read(&self, paths: &[impl AsRef<std::path::Path> + Sync]) -> Result<Corpora> {
+    pub fn read(&self, paths: &[impl AsRef<Path> + Sync]) -> Result<Corpora> {
         self.monitor.begin("reading", 0);
         self.on_threads(|| Corpora::read(paths, self.config))
     }
@@ -142,6 +143,26 @@ impl<'a> Pipeline<'a> {
         }
         Ok(())
     }
+}
+
+/// All that is linked, and the detectors of the plugins.
+#[cfg(feature = "plugins")]
+fn registry(plugins: &[PathBuf]) -> Result<Registry> {
+    let mut registry = Registry::linked()?;
+    for path in plugins {
+        for detector in aed_plugin::load(path).map_err(aed_core::Error::other)? {
+            registry.add_detector(detector).map_err(Error::within(path.display()))?;
+        }
+    }
+    Ok(registry)
+}
+
+#[cfg(not(feature = "plugins"))]
+fn registry(plugins: &[PathBuf]) -> Result<Registry> {
+    if !plugins.is_empty() {
+        return Err(Error::unsupported("this build of aed lacks the `plugins` feature"));
+    }
+    Ok(Registry::linked()?)
 }
 
 pub(crate) fn check_task(what: &str, name: &str, tasks: &[Task], task: Task) -> Result<()> {

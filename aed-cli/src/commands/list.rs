@@ -1,9 +1,10 @@
 //! `aed detectors` and `aed learners`.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
-use aed::catalogue;
 use aed::core::{Registry, Setting};
+use aed::{Config, Pipeline, catalogue};
 use clap::Args;
 
 use crate::failure::Result;
@@ -21,11 +22,16 @@ pub struct Detectors {
     /// Print the reference page of all detectors and learners
     #[arg(long, conflicts_with_all = ["json", "names"])]
     markdown: bool,
+    /// Load further detectors from this shared library
+    #[arg(long = "plugin", value_name = "LIB")]
+    plugins: Vec<PathBuf>,
 }
 
 impl Detectors {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
-        let registry = &Registry::linked()?;
+        let config = Config { plugins: self.plugins, ..Config::default() };
+        let pipeline = Pipeline::new(&config)?;
+        let registry = pipeline.registry();
         if self.markdown {
             return Ok(out.write_all(catalogue::reference(registry)?.as_bytes())?);
         }

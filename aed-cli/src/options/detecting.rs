@@ -14,6 +14,9 @@ pub struct Detecting {
     /// Use this detector in place of the default ranking; repeat for several, or say `all`
     #[arg(long = "detector", value_name = "NAME", value_delimiter = ',')]
     detectors: Vec<String>,
+    /// Load further detectors from this shared library
+    #[arg(long = "plugin", value_name = "LIB")]
+    plugins: Vec<PathBuf>,
     /// Also ask a classifier that is already trained for these labels
     #[arg(long, value_name = "NAME|DIR|FILE")]
     model: Option<String>,
@@ -56,6 +59,7 @@ pub struct Detecting {
 impl Detecting {
     pub fn apply(self, config: &mut Config) {
         replace_if_any(&mut config.detectors, self.detectors);
+        config.plugins.extend(self.plugins);
         replace_if_given(&mut config.model, self.model);
         replace_if_given(&mut config.cutoff, self.cutoff);
         replace_if_given(&mut config.calibration, self.calibration);

@@ -28,6 +28,17 @@ impl Dynamics {
         Self { given: Array2::zeros((0, instances)), rival: Array2::zeros((0, instances)) }
     }
 
+    /// A finished record. Fails unless both tables have one shape and hold probabilities.
+    pub fn from_tables(given: Array2<f32>, rival: Array2<f32>) -> Result<Self> {
+        let in_range = given.iter().chain(&rival).all(|value| (0.0..=1.0).contains(value));
+        if given.dim() != rival.dim() || !in_range {
+            return Err(Error::Input(
+                "dynamics are two tables of probabilities of one shape".into(),
+            ));
+        }
+        Ok(Self { given, rival })
+    }
+
     /// Adds an epoch.
     pub fn record(&mut self, probabilities: &Probabilities, labels: &[LabelId]) -> Result<()> {
         let table = probabilities.view();

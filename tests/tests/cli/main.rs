@@ -1,26 +1,17 @@
 //! Runs the `aed` command as a user would, in a scratch folder.
 
 mod aggregate;
-
 mod catalogue;
-
 mod check;
-
 mod convert;
-
 mod evaluate;
-
 mod outputs;
-
+mod plugins;
+mod pretrained;
 mod report;
-
 mod review;
-
 mod scratch;
-
-#[cfg(unix)]
 mod terminal;
-
 mod train;
-
 mod triage;
+mod workspace;

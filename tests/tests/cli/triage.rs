@@ -33,7 +33,8 @@ fn bad_texts_rank_above_wrong_labels_in_the_data_to_check() {
     scratch.write("mixed.csv", scratch.read("intents.csv") + bad);
     let splits = triage(&scratch, "mixed.csv");
     let mislabelled = &items(&splits["check_label"])[..20];
-    let ahead = items(&splits["check_data"]).into_iter().take_while(|item| !mislabelled.contains(item));
+    let ahead =
+        items(&splits["check_data"]).into_iter().take_while(|item| !mislabelled.contains(item));
     assert_eq!(ahead.filter(|&item| item >= 600).count(), 2);
 }
 
