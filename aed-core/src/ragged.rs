@@ -38,6 +38,11 @@ impl<T> RaggedArray<T> {
         Ok(Self { values, offsets })
     }
 
+    /// Makes room for this many more values.
+    pub fn reserve(&mut self, values: usize) {
+        self.values.reserve(values);
+    }
+
     /// Appends a row.
     pub fn push(&mut self, row: impl IntoIterator<Item = T>) {
         self.values.extend(row);

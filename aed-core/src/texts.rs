@@ -30,6 +30,12 @@ impl Texts {
         all
     }
 
+    /// Makes room for this much more text and this many more tokens.
+    pub fn reserve(&mut self, bytes: usize, tokens: usize) {
+        self.buffer.reserve(bytes);
+        self.tokens.reserve(tokens);
+    }
+
     /// Appends a whole text.
     pub fn push_text(&mut self, text: &str) {
         self.buffer.push_str(text);
@@ -39,10 +45,12 @@ impl Texts {
 
     /// Appends a sentence, whose text is its words with a space between them.
     pub fn push_words(&mut self, words: impl IntoIterator<Item: AsRef<str>>) {
-        let (buffer, mut separator) = (&mut self.buffer, "");
+        let (buffer, mut separator) = (&mut self.buffer, None);
         let base = buffer.len();
         self.tokens.push(words.into_iter().map(|word| {
-            buffer.push_str(std::mem::replace(&mut separator, " "));
+            if let Some(space) = separator.replace(' ') {
+                buffer.push(space);
+            }
             let start = buffer.len() - base;
             buffer.push_str(word.as_ref());
             start as u32..(buffer.len() - base) as u32

@@ -114,8 +114,14 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    /// Makes room for the tokens of some text, so that the tables are not copied as they grow.
+    pub fn reserve(&mut self, bytes: usize, tokens: usize) {
+        self.texts.reserve(bytes, tokens);
+        self.tags.reserve(tokens);
+    }
+
     /// Gives the next token its tag.
-    #[inline]
+    #[inline(always)]
     pub fn tag(&mut self, tag: &str, at: &str) -> Parsed<()> {
         self.tags.push(self.labels.count(tag, at)?);
         Ok(())

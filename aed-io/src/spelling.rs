@@ -12,7 +12,8 @@ use crate::limits;
 /// The distinct strings of a label column, in order of first appearance.
 #[derive(Debug, Default)]
 pub(crate) struct Written {
-    ids: HashMap<Box<str>, u32>,
+    short_ids: HashMap<ShortText, u32>,
+    long_ids: HashMap<Box<str>, u32>,
     pub entries: Vec<Entry>,
 }
 
@@ -23,11 +24,37 @@ pub(crate) struct Entry {
     pub first: Option<Place>,
 }
 
+/// A text of up to 16 bytes as numbers, which compare much faster: its length, start and end.
+type ShortText = (usize, u64, u64);
+
+#[inline]
+fn short_text(text: &[u8]) -> Option<ShortText> {
+    let (start, end) = match *text {
+        [] => (0, 0),
+        [first, ..] if text.len() < 4 => {
+            (first.into(), u16::from_le_bytes([text[text.len() / 2], text[text.len() - 1]]).into())
+        }
+        _ if text.len() < 8 => (
+            u32::from_le_bytes(*text.first_chunk()?).into(),
+            u32::from_le_bytes(*text.last_chunk()?).into(),
+        ),
+        _ if text.len() <= 16 => {
+            (u64::from_le_bytes(*text.first_chunk()?), u64::from_le_bytes(*text.last_chunk()?))
+        }
+        _ => return None,
+    };
+    Some((text.len(), start, end))
+}
+
 impl Written {
     /// Counts one more use of `text`, which stands at `at`.
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self, text: &str, at: &str) -> Parsed<u32> {
-        let id = match self.ids.get(text) {
+        let known = match short_text(text.as_bytes()) {
+            Some(short) => self.short_ids.get(&short),
+            None => self.long_ids.get(text),
+        };
+        let id = match known {
             Some(&id) => id,
             None => self.add(text, at)?,
         };
@@ -41,7 +68,10 @@ impl Written {
             return Err(self.too_many(format!("over the limit of {}", limits::LABELS)).within(at));
         }
         let id = self.entries.len() as u32;
-        self.ids.insert(text.into(), id);
+        match short_text(text.as_bytes()) {
+            Some(short) => self.short_ids.insert(short, id),
+            None => self.long_ids.insert(text.into(), id),
+        };
         self.entries.push(Entry { text: text.to_owned(), count: 0, first: Some(Place::of(at)) });
         Ok(id)
     }
@@ -213,4 +243,24 @@ pub(crate) fn number_of(label: &str, names: &[String]) -> Parsed<String> {
         Problem::new(format!("the file's labels are numbers, and {label} is not among {names}"))
     })?;
     Ok(number.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn labels_that_differ_in_any_one_byte_stay_apart() {
+        let (mut written, mut distinct) = (Written::default(), 0);
+        for length in 0..20 {
+            for changed in 0..=length {
+                let label =
+                    String::from_iter((0..length).map(|at| if at == changed { 'b' } else { 'a' }));
+                for _ in 0..2 {
+                    assert_eq!(written.count(&label, &label).ok(), Some(distinct));
+                }
+                distinct += 1;
+            }
+        }
+    }
 }

@@ -35,6 +35,9 @@ pub(crate) fn read(text: &str, format: Format, draft: &mut Draft) -> Parsed<Colu
     draft.shape = Shape::Tags;
     draft.blank = (columns.format == Format::ConllU).then_some("_");
 
+    // A token's line has at least four bytes, so empty lines cannot ask for much room.
+    let lines = memchr::memchr_iter(b'\n', body.as_bytes()).count();
+    draft.reserve(body.len(), lines.min(body.len() / 4) + 1);
     let (mut fields, mut words) = (Vec::new(), Vec::new());
     let (mut start, mut end, mut in_document_header) = (0, 0, false);
     let end_sentence = |draft: &mut Draft, words: &mut Vec<&str>, record: &str| {
@@ -43,12 +46,11 @@ pub(crate) fn read(text: &str, format: Format, draft: &mut Draft) -> Parsed<Colu
             draft.end_item(record, true);
         }
     };
-    let line_ends =
-        memchr::memchr_iter(b'\n', body.as_bytes()).map(|at| at + 1).chain([body.len()]);
-    for line_end in line_ends {
-        let (line_start, line) = (end, &body[end..line_end]);
-        end = line_end;
-        match columns.syntax.classify(line, &mut fields) {
+    while end < body.len() {
+        let (line_start, (line, kind)) =
+            (end, columns.syntax.first_line(&body[end..], &mut fields));
+        end += line.len();
+        match kind {
             Line::Token => {
                 if fields.len() != columns.syntax.width {
                     columns.check_width(line, &fields)?;

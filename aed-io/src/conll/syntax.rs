@@ -104,40 +104,69 @@ impl<'a> Sample<'a> {
     }
 }
 
+/// The next tab or line feed, or the end. Fields are too short for `memchr` to pay, and too uneven
+/// for a branch on each byte.
+#[inline(always)]
+fn next_break(text: &[u8], mut from: usize) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    while let Some(&word) = text[from..].first_chunk() {
+        let marks = |byte: u8| {
+            let zeroed = u64::from_le_bytes(word) ^ (ONES * u64::from(byte));
+            zeroed.wrapping_sub(ONES) & !zeroed & (ONES << 7)
+        };
+        match marks(b'\t') | marks(b'\n') {
+            0 => from += 8,
+            found => return from + found.trailing_zeros() as usize / 8,
+        }
+    }
+    from + text[from..].iter().take_while(|byte| !matches!(byte, b'\t' | b'\n')).count()
+}
+
 impl Syntax {
-    /// Fills `fields`, without spaces around them and without empty ones at the end.
-    #[inline]
-    fn split<'a>(&self, line: &'a str, fields: &mut Vec<&'a str>) {
+    /// Fills `fields` from the first line of `text`, without spaces around them and without empty
+    /// ones at the end. Returns the line's length with its line feed.
+    #[inline(always)]
+    fn split<'a>(&self, text: &'a str, fields: &mut Vec<&'a str>) -> usize {
         fields.clear();
-        let line = line.trim_ascii_end();
-        match self.separator {
-            b'\t' => {
-                let mut start = 0;
-                for (at, byte) in line.bytes().enumerate() {
-                    if byte == b'\t' {
-                        fields.push(line[start..at].trim_ascii());
-                        start = at + 1;
-                    }
+        let bytes = text.as_bytes();
+        let mut end = 0;
+        if self.separator == b'\t' {
+            loop {
+                let start = end;
+                end = next_break(bytes, start);
+                fields.push(text[start..end].trim_ascii());
+                if bytes.get(end) != Some(&b'\t') {
+                    break;
                 }
-                if !line.is_empty() {
-                    fields.push(line[start..].trim_ascii_start());
-                }
+                end += 1;
             }
-            b' ' => fields.extend(line.split_ascii_whitespace()),
-            delimiter => {
-                let cells = cells_of(line, Dialect { delimiter, width: 0 });
-                fields.extend(cells.iter().map(|cell| cell.inner().trim_ascii()));
-                fields.truncate(
-                    fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1),
-                );
+        } else {
+            end = memchr::memchr(b'\n', bytes).unwrap_or(text.len());
+            match (self.separator, text[..end].trim_ascii_end()) {
+                (b' ', line) => fields.extend(line.split_ascii_whitespace()),
+                (delimiter, line) => {
+                    let cells = cells_of(line, Dialect { delimiter, width: 0 });
+                    fields.extend(cells.iter().map(|cell| cell.inner().trim_ascii()));
+                }
             }
         }
+        while fields.pop_if(|field| field.is_empty()).is_some() {}
+        text.len().min(end + 1)
+    }
+
+    /// The first line of `text`, and what it is. Fills `fields`.
+    #[inline(always)]
+    pub fn first_line<'a>(&self, text: &'a str, fields: &mut Vec<&'a str>) -> (&'a str, Line) {
+        (&text[..self.split(text, fields)], self.kind_of(fields))
     }
 
     /// Says what a line is, and fills `fields`.
-    #[inline]
     pub fn classify<'a>(&self, line: &'a str, fields: &mut Vec<&'a str>) -> Line {
-        self.split(line, fields);
+        self.first_line(line, fields).1
+    }
+
+    #[inline(always)]
+    fn kind_of(&self, fields: &mut Vec<&str>) -> Line {
         let Some(&first) = fields.first() else { return Line::Blank };
         match first.as_bytes().first() {
             Some(b'#') if self.is_comment(fields) => Line::Comment,
