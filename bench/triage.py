@@ -39,8 +39,8 @@ def wrong_rows(folder: Path) -> list[bool]:
     return [a != b for a, b in zip(read(folder / "noisy.tsv"), read(folder / "gold.tsv"))]
 
 
-def bad_texts(rows: list[Row], count: int, rng: random.Random) -> dict[str, list[Row]]:
-    """Nonsense of two kinds, and the start of one text joined to the end of another class's."""
+def bad_texts(rows: list[Row], count: int, whole: bool, rng: random.Random) -> dict[str, list[Row]]:
+    """Nonsense of two kinds, and two classes' texts joined: whole, or a half of each."""
     words = sorted({word for text, _ in rows for word in text.split()})
 
     def nonsense(word: Any) -> Row:
@@ -50,7 +50,11 @@ def bad_texts(rows: list[Row], count: int, rng: random.Random) -> dict[str, list
         first = rng.choice(rows)
         second = rng.choice([row for row in rng.sample(rows, 50) if row[1] != first[1]])
         start, end = first[0].split(), second[0].split()
-        return " ".join(start[: len(start) // 2] + end[len(end) // 2 :]), rng.choice([first, second])[1]
+        if whole:
+            return " ".join(start + end), rng.choice([first, second])[1]
+        return " ".join(start[: len(start) // 2] + end[len(end) // 2 :]), rng.choice(
+            [first, second]
+        )[1]
 
     def letters() -> str:
         return "".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 8)))
@@ -64,26 +68,48 @@ def bad_texts(rows: list[Row], count: int, rng: random.Random) -> dict[str, list
 
 def triage(aed: str, corpora: Path, scratch: Path) -> None:
     wrong = wrong_rows(corpora / "atis-flip5")
-    first = run(aed, "triage", corpora / "atis-flip5/noisy.tsv", "-o", "-")["check_label"][: sum(wrong)]
-    print(f"atis-flip5: {sum(wrong[e['item']] for e in first)} of the first {sum(wrong)} are injected")
+    first = run(aed, "triage", corpora / "atis-flip5/noisy.tsv", "-o", "-")["check_label"][
+        : sum(wrong)
+    ]
+    print(
+        f"atis-flip5: {sum(wrong[e['item']] for e in first)} of the first {sum(wrong)} are injected"
+    )
 
     started = time.perf_counter()
     run(aed, "triage", corpora / "snips-flip5/noisy.tsv", "-o", "-")
     print(f"snips-flip5: 40 trainings in {time.perf_counter() - started:.2f} s")
 
-    rows, wrong = read(corpora / "snips-flip5/noisy.tsv"), wrong_rows(corpora / "snips-flip5")
-    added = bad_texts(read(corpora / "snips-flip5/gold.tsv"), len(rows) // 50, random.Random(0))
-    kinds = np.array(["mislabelled" if w else "fine" for w in wrong] + [k for k in added for _ in added[k]])
-    rows += [row for kind in added.values() for row in kind]
-    mixed = scratch / "mixed.jsonl"
+    for whole in (False, True):
+        figures = [rank_bad_texts(aed, corpora, scratch, whole, seed) for seed in SEEDS]
+        print("check_data, splicing", "whole texts:" if whole else "halves:")
+        for name in figures[0]:
+            print(f"  {name}:", *(f"{of_seed[name]:.3f}" for of_seed in figures))
+
+
+def rank_bad_texts(
+    aed: str, corpora: Path, scratch: Path, whole: bool, seed: int
+) -> dict[str, float]:
+    folder = corpora / "snips-flip5"
+    rows, mixed = read(folder / "noisy.tsv"), scratch / "mixed.jsonl"
+    added = bad_texts(read(folder / "gold.tsv"), len(rows) // 50, whole, random.Random(seed))
+    kinds = ["mislabelled" if wrong else "fine" for wrong in wrong_rows(folder)]
+    kind = np.array(kinds + [name for name in added for _ in added[name]])
+    rows += [row for group in added.values() for row in group]
     mixed.write_text("".join(json.dumps({"text": t, "label": label}) + "\n" for t, label in rows))
-    listed = run(aed, "triage", mixed, "-o", "-")["check_data"]
-    scores = np.zeros(len(rows))
-    scores[[entry["item"] for entry in listed]] = [entry["score"] for entry in listed]
-    is_bad = np.isin(kinds, list(added))
-    print(f"check_data: {len(listed)} rows, AP {average_precision_score(is_bad, scores):.3f}")
-    for kind in [*added, "mislabelled", "fine"]:
-        print(f"  {kind}: {(scores[kinds == kind] > 0).mean():.1%} listed")
+    splits = run(aed, "triage", mixed, "-o", "-")
+    scores, is_listed = np.zeros(len(rows)), np.zeros(len(rows), bool)
+    for entry in (entry for entries in splits.values() for entry in entries):
+        scores[entry["item"]] = entry["data_score"]
+    is_listed[[entry["item"] for entry in splits["check_data"]]] = True
+    is_bad = np.isin(kind, list(added))
+    return {
+        "AP of the list": average_precision_score(is_bad, scores * is_listed),
+        "AP of data_score": average_precision_score(is_bad, scores),
+        **{
+            f"{name} listed": is_listed[kind == name].mean()
+            for name in [*added, "mislabelled", "fine"]
+        },
+    }
 
 
 def label_sets(path: Path) -> tuple[list[str], list[frozenset[str]]]:
@@ -99,9 +125,13 @@ def cleanlab_scores(texts: list[str], sets: list[frozenset[str]]) -> Any:
     probabilities = np.zeros(given.shape)
     for train, test in KFold(5, shuffle=True, random_state=0).split(features):
         for column in np.flatnonzero(given[train].any(axis=0)):
-            model = LogisticRegression(C=10, max_iter=400).fit(features[train], given[train, column])
+            model = LogisticRegression(C=10, max_iter=400).fit(
+                features[train], given[train, column]
+            )
             probabilities[test, column] = model.predict_proba(features[test])[:, 1]
-    return 1 - get_label_quality_scores([np.flatnonzero(row).tolist() for row in given], probabilities)
+    return 1 - get_label_quality_scores(
+        [np.flatnonzero(row).tolist() for row in given], probabilities
+    )
 
 
 def multilabel(aed: str, corpora: Path, scratch: Path) -> None:
@@ -114,8 +144,14 @@ def multilabel(aed: str, corpora: Path, scratch: Path) -> None:
             wrong = [a != b for a, b in zip(sets, label_sets(gold)[1])]
             started = time.perf_counter()
             peer = average_precision_score(wrong, cleanlab_scores(texts, sets))
-            figures.append((ours["average_precision"], peer, (time.perf_counter() - started) / ours["seconds"]))
-        print("{}: AP {:.3f}, cleanlab {:.3f}, {:.1f}x its speed".format(name, *np.mean(figures, axis=0)))
+            figures.append(
+                (ours["average_precision"], peer, (time.perf_counter() - started) / ours["seconds"])
+            )
+        print(
+            "{}: AP {:.3f}, cleanlab {:.3f}, {:.1f}x its speed".format(
+                name, *np.mean(figures, axis=0)
+            )
+        )
 
 
 if __name__ == "__main__":

@@ -53,6 +53,17 @@ pub(crate) fn held_out(
     Ok(pooled.most_probable())
 }
 
+/// Held-out probabilities of whole texts, pooled with naive Bayes as the committee pools its own.
+pub(crate) fn with_naive_bayes(
+    problem: &Problem,
+    probabilities: Array2<f32>,
+) -> Result<Array2<f32>> {
+    let counted = Opinion(bayes::leave_one_out(problem.dataset(), problem.given())?);
+    Ok(pool::fitted(vec![Opinion::of(probabilities), counted], problem)
+        .most_probable()
+        .probabilities)
+}
+
 fn is_large(lab: &Lab) -> bool {
     let dataset = lab.problem.dataset();
     dataset.row_count() * dataset.classes.max(16) > LARGE

@@ -5,6 +5,6 @@ mod noise;
 mod pool;
 mod verdict;
 
-pub(crate) use committee::{held_out, voters};
+pub(crate) use committee::{held_out, voters, with_naive_bayes};
 pub(crate) use pool::pool;
 pub(crate) use verdict::rank;

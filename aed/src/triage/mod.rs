@@ -159,8 +159,13 @@ impl<'a> DataCleaner<'a> {
         }
         let labels = self.problem.row_labels().len();
         let mean = Array2::from_shape_fn((self.problem.given().len(), labels), |(row, label)| {
-            sums[row * labels + label] / *repeats as f64
+            (sums[row * labels + label] / *repeats as f64) as f32
         });
+        // A model of half the data is unsure of many an ordinary text that the counts can place.
+        let mean = match self.pipeline.config.learners.is_empty() {
+            true => self.pipeline.on_threads(|| ranking::with_naive_bayes(&self.problem, mean))?,
+            false => mean,
+        };
         Splits::new(self.corpora, &self.problem, mean.view())
     }
 }

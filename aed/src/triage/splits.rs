@@ -37,6 +37,8 @@ pub struct Entry {
     pub suggested: Vec<Annotation>,
     /// Higher is worse. Under `check_data` it rates the text, otherwise the label.
     pub score: f64,
+    /// The rating of the text in any list, for drawing the line elsewhere.
+    pub data_score: f64,
 }
 
 /// As a corpus writes them: a label, a class, or a pair of class and label.
@@ -58,7 +60,7 @@ fn plainly<S: Serializer>(annotations: &[Annotation], serializer: S) -> Result<S
 
 impl Splits {
     /// `mean` holds the mean held-out probabilities of each row of the problem.
-    pub(super) fn new(corpora: &Corpora, problem: &Problem, mean: ArrayView2<f64>) -> Result<Self> {
+    pub(super) fn new(corpora: &Corpora, problem: &Problem, mean: ArrayView2<f32>) -> Result<Self> {
         let dataset = problem.dataset();
         let worst = |by_row: Vec<f64>| {
             let of_item = |&item: &u32| {
@@ -83,6 +85,7 @@ impl Splits {
                 labels: corpora.corpus().annotations(item as usize),
                 suggested: problem.annotations(&best),
                 score: doubts[index],
+                data_score: of_text[index],
             };
             let is_unclear = of_text[index] > unclear_above;
             if is_unclear {
@@ -103,7 +106,12 @@ impl Splits {
 
 /// How sure a model is of an ordinary text depends on the corpus, so the bar does too.
 fn unclear_above(scores: &[f64]) -> f64 {
+    /// The share of the rows that is worth a look, and the score below which none is.
+    const LEAST_CLEAR: f64 = 0.15;
+    const CLEAR: f64 = 0.03;
     let order = aed_math::ranking::ascending(scores);
-    let median = order.get(order.len() / 2).map_or(0.0, |&index| scores[index]);
-    median + (1.0 - median) / 3.0
+    let quantile = |share: f64| {
+        order.get((share * order.len() as f64) as usize).map_or(0.0, |&index| scores[index])
+    };
+    quantile(1.0 - LEAST_CLEAR).min(quantile(0.5).midpoint(1.0)).max(CLEAR)
 }

@@ -31,7 +31,7 @@ pub struct Screen<'a> {
     pub scroll: isize,
     pub refits: usize,
     budget: usize,
-    /// For each step of this session that stands, whether it used up a question.
+    /// For each step of this sitting that stands, whether it used up a question.
     steps: Vec<bool>,
 }
 
