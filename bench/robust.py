@@ -94,6 +94,7 @@ def main() -> None:
     if arguments.transformer:
         learner = ["--learner", "transformer", "--encoder", arguments.transformer]
         design = ["--set", "transformer.epochs=4", "--rates", "0.5", "--seeds", "1"]
+        design += ["--set", "robust.patience=2"]
         remedies = ["--robust", ",".join(REMEDIES[:-1])]
         study(aed, "ATIS", *split("atis"), *learner, *design, *remedies)
         return
