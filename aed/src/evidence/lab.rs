@@ -25,6 +25,18 @@ pub(crate) struct Lab<'a> {
     votes: Mutex<BTreeMap<Member, Vec<LabelId>>>,
 }
 
+/// Folds of the checked items, with the trusted ones in every training set.
+pub(crate) fn folds_of(problem: &Problem, count: usize, seed: u64) -> aed_core::Result<Folds> {
+    Folds::new(
+        problem.dataset(),
+        problem.checked(),
+        problem.trusted(),
+        problem.given(),
+        count,
+        seed,
+    )
+}
+
 pub(super) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -36,14 +48,7 @@ impl<'a> Lab<'a> {
         embeddings: Option<ArrayView2<'a, f32>>,
     ) -> Result<Self> {
         let (count, seed) = (pipeline.config.folds.unwrap_or(DEFAULT_FOLDS), pipeline.config.seed);
-        let folds = Folds::new(
-            problem.dataset(),
-            problem.checked(),
-            problem.trusted(),
-            problem.given(),
-            count,
-            seed,
-        )?;
+        let folds = folds_of(problem, count, seed)?;
         let (trainers, spare, votes) = Default::default();
         Ok(Self { pipeline, problem, embeddings, folds, trainers, spare, votes })
     }

@@ -6,5 +6,5 @@ mod lab;
 mod members;
 
 pub(crate) use dropout::Passes;
-pub(crate) use lab::Lab;
+pub(crate) use lab::{Lab, folds_of};
 pub(crate) use members::{Member, Members};

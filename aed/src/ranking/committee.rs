@@ -1,14 +1,14 @@
 //! The learners behind the default ranking.
 
 use aed_core::{NO_LABEL, Prediction, Task};
-use aed_learn::{CrossValidation, Folds, bayes};
+use aed_learn::{CrossValidation, bayes};
 use aed_math::{parallel, random, vector};
 use aed_task::Problem;
 use ndarray::Array2;
 
 use super::noise::log_frequencies;
 use super::pool::{self, Opinion};
-use crate::evidence::{Lab, Member};
+use crate::evidence::{Lab, Member, folds_of};
 use crate::{Error, Result};
 
 /// Past this many rows × labels, more folds add little, and neither does a second round on texts.
@@ -134,8 +134,7 @@ fn round(lab: &Lab, member: &Member, number: u64, weights: Option<&[f32]>) -> Re
     let (problem, trainer, monitor) = (lab.problem, lab.trainer(member)?, lab.pipeline.monitor);
     let count = lab.pipeline.config.folds.unwrap_or(if is_large(lab) { 4 } else { 6 });
     let (labels, seed) = (problem.given(), random::derive(lab.seed(member), number));
-    let folds =
-        Folds::new(problem.dataset(), problem.checked(), problem.trusted(), labels, count, seed)?;
+    let folds = folds_of(problem, count, seed)?;
     monitor.begin(&format!("cross-validating {member}"), (folds.len() * trainer.epochs()) as u64);
     let validation =
         CrossValidation { trainer: trainer.as_ref(), folds: &folds, labels, weights, seed };

@@ -25,7 +25,7 @@ use ndarray::Array2;
 pub use splits::{Entry, Splits};
 
 use self::checkpoint::Checkpoint;
-use crate::evidence::{Lab, Member, Members};
+use crate::evidence::{Lab, Member, Members, folds_of};
 use crate::fingerprint::fingerprint;
 use crate::{Corpora, Error, Pipeline, Result, pretrained, ranking};
 
@@ -130,14 +130,7 @@ impl<'a> DataCleaner<'a> {
             pipeline.monitor.begin("sampling", repeats.saturating_mul(count * epochs) as u64);
             for _ in 0..repeats {
                 let seed = random::derive(pipeline.config.seed, gathered.repeats as u64);
-                let folds = Folds::new(
-                    problem.dataset(),
-                    problem.checked(),
-                    problem.trusted(),
-                    problem.given(),
-                    count,
-                    seed,
-                )?;
+                let folds = folds_of(problem, count, seed)?;
                 let opinions = trainers.iter().map(|trainer| {
                     held_out(trainer.as_ref(), &folds, problem, seed, pipeline.monitor)
                 });
